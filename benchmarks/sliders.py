@@ -1,0 +1,116 @@
+"""From a key press on a slider to the new picture on screen: `explore` beside `interact`.
+
+Every picture explorer of every lesson runs in JupyterLab in Chromium, followed by a twin made with
+`interact` and inline matplotlib from the same drawing code, at the same size and resolution.
+"""
+
+import copy
+import re
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+import nbformat
+
+from lessonlib.classroom.lessons import lessons
+from tests.lab import browser_page, open_notebook, run_all, running_lab
+from tests.lesson_runner import code_cells
+
+MOVES = 12
+TIME_NEXT_PICTURE = """cell => { window.timing = new Promise(resolve => {
+    let pressed;
+    const first = {capture: true, once: true};
+    document.addEventListener('keydown', () => pressed = performance.now(), first);
+    cell.addEventListener('load', async event => {
+        await event.target.decode();
+        requestAnimationFrame(() => resolve(performance.now() - pressed));
+    }, first);
+    setTimeout(() => resolve(null), 20000);
+}) }"""
+
+
+def twin(explorer):
+    """Runs in the kernel. Puts the explorer where one step changes its picture, and copies it."""
+    import ipywidgets as widgets
+    from matplotlib import pyplot
+
+    from lessonlib.plots.picture import DPI
+    from lessonlib.plots.style import STYLE
+    from lessonlib.ui import LogSlider, Slider
+
+    def changes(name, low):
+        slider, frames = explorer.inputs[name], []
+        logarithmic = isinstance(explorer.controls[name], LogSlider)
+        for value in (low * 10**slider.step if logarithmic else low + slider.step, low):
+            slider.value = value
+            frames.append(explorer.view.image.value)
+        return frames[0] != frames[1]
+
+    name, control = next(item for item in explorer.controls.items() if isinstance(item[1], Slider))
+    below = [control.start - steps * control.step for steps in range(30)]
+    next(value for value in [*below, control.low] if changes(name, value))
+    slider, picture = control.build(name), explorer.view.canvas.picture
+    slider.value = explorer.values[name]
+
+    def draw(value):
+        with pyplot.rc_context(STYLE):
+            figure = pyplot.figure(figsize=picture.inches, dpi=DPI, layout="constrained")
+            print(picture.draw(figure)(**explorer.values | {name: value}))
+            pyplot.show()
+
+    widgets.interact(draw, value=slider)
+
+
+def with_twins(lesson):
+    """The lesson's code cells with the twins added, and each explorer's name and position."""
+    root = str(Path(__file__).parents[1])
+    setup = f"import sys; sys.path.append({root!r}); from benchmarks.sliders import twin"
+    cells, explorers = [nbformat.v4.new_code_cell(setup)], {}
+    for cell in code_cells(lesson):
+        cells.append(copy.deepcopy(cell) | {"outputs": []})
+        has_picture = any("image/png" in output.get("data", {}) for output in cell.outputs)
+        if has_picture and (found := re.search(r"explore\(\s*(?:\w+\.)?(\w+)", cell.source)):
+            explorers[len(cells) - 1] = found[1]
+            cells.append(nbformat.v4.new_code_cell("twin(_)"))
+    metadata = nbformat.read(lesson, as_version=4).metadata
+    return nbformat.from_dict(
+        nbformat.v4.new_notebook(metadata=metadata) | {"cells": cells}
+    ), explorers
+
+
+def median_milliseconds(page, cell):
+    cell.scroll_into_view_if_needed()
+    cell.locator("img").first.scroll_into_view_if_needed()
+    cell.locator(".noUi-handle").first.focus()
+    times = []
+    for move in range(MOVES + 2):
+        page.wait_for_timeout(100)
+        cell.evaluate(TIME_NEXT_PICTURE)
+        page.keyboard.press("ArrowLeft" if move % 2 else "ArrowRight")
+        times.append(page.evaluate("window.timing"))
+        assert times[-1], "no new picture arrived"
+    return statistics.median(times[2:])
+
+
+def measure(chosen=()):
+    with tempfile.TemporaryDirectory() as folder, running_lab(Path(folder)) as address:
+        for lesson in lessons():
+            if chosen and lesson.name[:2] not in chosen:
+                continue
+            notebook, explorers = with_twins(lesson)
+            nbformat.write(notebook, Path(folder, lesson.name))
+            with browser_page() as page:
+                open_notebook(page, address, lesson.name)
+                run_all(page)
+                cells = page.locator(".jp-CodeCell")
+                for position, name in explorers.items():
+                    ours, theirs = (
+                        median_milliseconds(page, cells.nth(position + i)) for i in (0, 1)
+                    )
+                    yield f"slider {lesson.name[:2]} {name}", "ms", ours, theirs, "interact"
+
+
+if __name__ == "__main__":
+    for what, _, ours, theirs, _ in measure(sys.argv[1:]):
+        print(f"{what:40} {ours:5.0f} ms {theirs:5.0f} ms {theirs / ours:5.1f}x", flush=True)

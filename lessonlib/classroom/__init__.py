@@ -1,0 +1,1 @@
+"""Getting the lessons to learners, and keeping the saved notebooks readable."""

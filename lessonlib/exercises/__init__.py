@@ -1,0 +1,73 @@
+"""The checker: `check` an answer, ask for a `hint`, `reveal` the reasoning, see your `progress`."""
+
+import difflib
+import importlib
+import pkgutil
+from functools import cache
+from typing import Any
+
+from lessonlib.exercises import topics as _topics
+from lessonlib.exercises.exercise import Exercise
+from lessonlib.exercises.question import Prediction, Question
+from lessonlib.exercises.task import Task
+from lessonlib.exercises.verdict import Verdict
+from lessonlib.markup import Html, card, table
+
+__all__ = ["Exercise", "Question", "Verdict", "ask", "check", "get", "hint", "progress", "reveal"]
+
+
+@cache
+def tasks_by_topic() -> dict[str, list[Task]]:
+    names = [module.name for module in pkgutil.iter_modules(_topics.__path__)]
+    return {name: importlib.import_module(f"{_topics.__name__}.{name}").TASKS for name in names}
+
+
+def get(name: str) -> Task:
+    tasks = {task.name: task for topic in tasks_by_topic().values() for task in topic}
+    if name not in tasks:
+        nearest = ", ".join(difflib.get_close_matches(str(name), tasks, cutoff=0))
+        raise ValueError(f"No exercise is named {name!r:.60}. The nearest names are: {nearest}.")
+    return tasks[name]
+
+
+def get_question(name: str) -> Question:
+    task = get(name)
+    if not isinstance(task, Question):
+        raise ValueError(f"{name!r} is a code exercise, not a question.")
+    return task
+
+
+def ask(name: str) -> Html:
+    """Show a question and its options."""
+    return get_question(name).ask()
+
+
+def check(name: str, answer: Any) -> Verdict:
+    """Check a function, a letter or a number."""
+    return get(name).check(answer)
+
+
+def hint(name: str) -> Html:
+    """Show one more hint each time."""
+    return get(name).hint()
+
+
+def reveal(name: str) -> Html:
+    """Show the answer and the reasoning."""
+    return get(name).reveal()
+
+
+def progress(topic: str) -> Html:
+    """The latest verdict on each of a lesson's tasks, since the kernel started."""
+    if topic not in tasks_by_topic():
+        raise ValueError(f"No topic is named {topic!r}. Choose from {list(tasks_by_topic())}.")
+    tasks = [task for task in tasks_by_topic()[topic] if not isinstance(task, Prediction)]
+    verdicts = [task.latest or Verdict("not attempted", "") for task in tasks]
+    passed = sum(verdict.passed for verdict in verdicts)
+    rows = {
+        "task": [task.name for task in tasks],
+        "result": [verdict.heading for verdict in verdicts],
+        "help": ["revealed" if t.revealed else "hinted" if t.hints_shown else "" for t in tasks],
+    }
+    tone = "good" if passed == len(tasks) else "plain"
+    return card(f"{passed} of {len(tasks)} passed", tone=tone) + table(rows)

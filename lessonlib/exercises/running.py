@@ -1,0 +1,108 @@
+"""Call a learner's function so that nothing it does by accident can harm the kernel."""
+
+import ast
+import copy
+import inspect
+import io
+import sys
+import sysconfig
+import textwrap
+import threading
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from dataclasses import dataclass
+from types import FrameType
+from typing import Any
+
+import numpy as np
+
+SECONDS_ALLOWED = 3.0
+LIBRARIES = ("<frozen", sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
+
+
+@dataclass
+class Outcome:
+    value: Any = None
+    error: BaseException | None = None
+    printed: bool = False
+    edited_input: bool = False
+    overflowed: bool = False
+    timed_out: bool = False
+
+
+class _Discard(io.TextIOBase):
+    """Notes that something was printed, and keeps none of it: the loop may be endless."""
+
+    used = False
+
+    def write(self, text: str) -> int:
+        self.used = True
+        return len(text)
+
+
+def call(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Outcome:
+    """Call trusted code on a copy of the arguments."""
+    outcome, copies = Outcome(), copy.deepcopy(arguments)
+
+    def note_overflow(*_: Any) -> None:
+        outcome.overflowed = True
+
+    with np.errstate(all="ignore", over="call", call=note_overflow):
+        try:
+            outcome.value = function(*copies)
+        except (Exception, SystemExit) as error:
+            outcome.error = error
+    outcome.edited_input = any(
+        isinstance(before, np.ndarray | list) and not np.array_equal(before, after)
+        for before, after in zip(arguments, copies, strict=True)
+    )
+    return outcome
+
+
+def call_guarded(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Outcome:
+    """Call a learner's code in a thread of its own, and stop it when its time is up."""
+    finished: list[Outcome] = []
+    abandoned = threading.Event()
+    may_catch = False
+
+    def watch(frame: FrameType, *_: Any) -> Any:
+        nonlocal may_catch
+        if frame.f_code.co_filename.startswith(LIBRARIES) or frame.f_globals is globals():
+            return None
+        may_catch |= bool(frame.f_code.co_exceptiontable)
+        if not abandoned.is_set():
+            return watch
+        if may_catch:  # a bare `except:` would swallow the error, so freeze the thread instead
+            threading.Event().wait()
+        raise TimeoutError
+
+    def work() -> None:
+        sys.settrace(watch)
+        finished.append(call(function, arguments))
+
+    worker = threading.Thread(target=work, daemon=True)
+    with redirect_stdout(output := _Discard()):
+        worker.start()
+        try:
+            worker.join(SECONDS_ALLOWED)
+            outcome = finished[0] if finished else Outcome(timed_out=True)
+        finally:
+            abandoned.set()
+            worker.join(0.05)
+    outcome.printed = output.used
+    return outcome
+
+
+def has_empty_body(function: Callable[..., Any]) -> bool:
+    """Is this still a `def` with only a docstring, dots or `pass` in it?"""
+    if not inspect.isfunction(function) or function.__name__ == "<lambda>":
+        return False
+    try:
+        definition = ast.parse(textwrap.dedent(inspect.getsource(function))).body[0]
+    except (OSError, SyntaxError):  # no source: all that is left to go on is that it calls nothing
+        return not function.__code__.co_names and len(function.__code__.co_code) <= 8
+    return isinstance(definition, ast.FunctionDef) and all(
+        isinstance(line, ast.Pass)
+        or (isinstance(line, ast.Expr) and isinstance(line.value, ast.Constant))
+        for line in definition.body
+    )

@@ -1,0 +1,1 @@
+"""The maths: pure functions on arrays. Imports nothing else of the course."""

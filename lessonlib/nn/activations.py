@@ -1,0 +1,184 @@
+"""Activation functions, each beside its slope. The lessons plot the slopes; training uses them."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from autograd.extend import defvjp
+from numpy.typing import ArrayLike
+
+from lessonlib.nn.arrays import Array, as_floats, primitive
+
+FAR = 1000.0  # every gate is exactly 0 or 1 by here, so clipping to it avoids inf * 0
+LEAK = 0.01
+
+
+@primitive
+def sigmoid(z: ArrayLike) -> Array:
+    """Squash any number into the range 0 to 1."""
+    z = as_floats(z)
+    top = np.exp(np.minimum(z, 0))  # no exponent is ever positive,
+    bottom = 1 + np.exp(-np.abs(z))  # so nothing can overflow
+    return top / bottom
+
+
+def sigmoid_slope(z: ArrayLike) -> Array:
+    tail = sigmoid(-np.abs(as_floats(z)))  # the slope is symmetric, and this side keeps its digits
+    return tail * (1 - tail)
+
+
+@primitive
+def tanh(z: ArrayLike) -> Array:
+    """Squash any number into the range -1 to 1."""
+    return np.tanh(as_floats(z))
+
+
+def tanh_slope(z: ArrayLike) -> Array:
+    return 1 - tanh(z) ** 2
+
+
+@primitive
+def relu(z: ArrayLike) -> Array:
+    """Keep positive numbers and turn the rest into 0."""
+    return np.maximum(as_floats(z), 0)
+
+
+def relu_slope(z: ArrayLike) -> Array:
+    return np.sign(relu(z))  # 0 at the corner, as in PyTorch
+
+
+@primitive
+def leaky_relu(z: ArrayLike) -> Array:
+    """ReLU that lets a hundredth of each negative number through."""
+    z = as_floats(z)
+    return np.maximum(z, LEAK * z)
+
+
+def leaky_relu_slope(z: ArrayLike) -> Array:
+    return np.maximum(relu_slope(z), LEAK)
+
+
+def bell(z: Array) -> Array:
+    """The height of the standard bell curve."""
+    return np.exp(-0.5 * np.square(np.clip(z, -FAR, FAR))) / math.sqrt(2 * math.pi)
+
+
+def bell_share(z: Array) -> Array:
+    """The share of the standard bell curve that lies below z."""
+    if z.dtype != np.float32:
+        from scipy.special import ndtr  # slow to import, and models in float32 never need it
+
+        return ndtr(z)
+    # Abramowitz and Stegun 26.2.17: as exact as float32, and several times quicker than ndtr.
+    t = 1 / (1 + 0.2316419 * np.abs(z))
+    tail = 1.330274429 * t
+    for coefficient in (-1.821255978, 1.781477937, -0.356563782, 0.319381530):
+        tail += coefficient
+        tail *= t
+    return np.abs((z > 0) - tail * bell(z))
+
+
+@primitive
+def gelu(z: ArrayLike) -> Array:
+    """Keep a share of z: the share of the bell curve that lies below it."""
+    z = np.maximum(as_floats(z), -FAR)
+    return z * bell_share(z)
+
+
+def gelu_slope(z: ArrayLike) -> Array:
+    z = np.clip(as_floats(z), -FAR, FAR)
+    return bell_share(z) + z * bell(z)
+
+
+@primitive
+def silu(z: ArrayLike) -> Array:
+    """Keep a share of z: its own sigmoid."""
+    z = np.maximum(as_floats(z), -FAR)
+    return z * sigmoid(z)
+
+
+def silu_slope(z: ArrayLike) -> Array:
+    z = np.clip(as_floats(z), -FAR, FAR)
+    gate = sigmoid(z)
+    return gate + z * gate * (1 - gate)
+
+
+@dataclass(frozen=True)
+class Activation:
+    """A function and its slope. Making one teaches autograd the slope."""
+
+    label: str
+    function: Callable[[Any], Array]
+    slope: Callable[[Any], Array]
+
+    def __post_init__(self) -> None:
+        defvjp(self.function, lambda _, z: lambda upstream: upstream * self.slope(z))
+
+    def __call__(self, z: ArrayLike) -> Array:
+        return self.function(z)
+
+
+ACTIVATIONS = {
+    "sigmoid": Activation("sigmoid", sigmoid, sigmoid_slope),
+    "tanh": Activation("tanh", tanh, tanh_slope),
+    "relu": Activation("ReLU", relu, relu_slope),
+    "leaky_relu": Activation("leaky ReLU", leaky_relu, leaky_relu_slope),
+    "gelu": Activation("GELU", gelu, gelu_slope),
+    "silu": Activation("SiLU", silu, silu_slope),
+}
+
+
+def below_the_top(logits: ArrayLike, temperature: float, axis: int) -> Array:
+    """(logits - largest logit) / temperature, which is never positive."""
+    if not 0 < temperature < math.inf:
+        raise ValueError(
+            f"temperature must be a finite number above 0, but it is {temperature}. "
+            "To pick only the top score, use argmax."
+        )
+    logits = as_floats(logits)
+    top = np.max(logits, axis, keepdims=True, initial=-np.inf)
+    with np.errstate(over="ignore", invalid="ignore"):
+        shifted = logits - top
+        if np.isinf(top).any():  # inf - inf is nan, but an infinite top score is still the top
+            shifted = np.where(logits == top, 0, shifted)
+        if temperature == 1:
+            return shifted
+        return (shifted / np.float64(temperature)).astype(logits.dtype)
+
+
+@primitive
+def softmax(logits: ArrayLike, temperature: float = 1.0, axis: int = -1) -> Array:
+    """Turn scores into shares that sum to 1."""
+    shifted = below_the_top(logits, temperature, axis)  # the largest exponent is now 0
+    weights = np.exp(shifted)
+    return weights / np.sum(weights, axis, keepdims=True)
+
+
+def _softmax_gradient(shares: Array, _: Array, temperature: float = 1.0, axis: int = -1) -> Any:
+    def backward(upstream: Array) -> Array:
+        average = np.sum(upstream * shares, axis, keepdims=True)
+        return shares * (upstream - average) / float(temperature)
+
+    return backward
+
+
+@primitive
+def log_softmax(logits: ArrayLike, temperature: float = 1.0, axis: int = -1) -> Array:
+    """The logarithm of softmax, without ever forming a share that could round to 0."""
+    shifted = below_the_top(logits, temperature, axis)
+    total = np.sum(np.exp(shifted), axis, keepdims=True)
+    return shifted - np.log(np.maximum(total, 1))  # only an empty row sums to less than 1
+
+
+def _log_softmax_gradient(logs: Array, _: Array, temperature: float = 1.0, axis: int = -1) -> Any:
+    def backward(upstream: Array) -> Array:
+        total = np.sum(upstream, axis, keepdims=True)
+        return (upstream - np.exp(logs) * total) / float(temperature)
+
+    return backward
+
+
+defvjp(softmax, _softmax_gradient)
+defvjp(log_softmax, _log_softmax_gradient)

@@ -1,0 +1,78 @@
+"""Losses computed from logits, each beside its gradient."""
+
+import numpy as np
+from autograd.extend import defvjp
+from numpy.typing import ArrayLike
+
+from lessonlib.nn.activations import log_softmax, sigmoid, softmax
+from lessonlib.nn.arrays import Array, as_floats, primitive
+
+
+def _require_one_each(name: str, given: Array, shape: tuple[int, ...]) -> None:
+    if given.shape != shape:
+        raise ValueError(f"These logits need {name} of shape {shape}, but got {given.shape}.")
+    if given.size == 0:
+        raise ValueError("There are no examples, so there is no mean loss.")
+
+
+def _class_positions(logits: Array, targets: ArrayLike) -> Array:
+    targets = np.asarray(targets)
+    if logits.ndim == 0:
+        raise ValueError("cross_entropy needs one logit per class, but got a single number.")
+    _require_one_each("targets", targets, logits.shape[:-1])
+    classes = logits.shape[-1]
+    if targets.dtype.kind not in "iu" or targets.min() < 0 or targets.max() >= classes:
+        raise ValueError(f"targets must be whole numbers from 0 to {classes - 1}.")
+    return targets[..., None]
+
+
+@primitive
+def cross_entropy(logits: ArrayLike, targets: ArrayLike) -> Array:
+    """The mean surprise at the right class: -log(its share)."""
+    logits = as_floats(logits)
+    right = np.take_along_axis(log_softmax(logits), _class_positions(logits, targets), axis=-1)
+    return 0 - np.mean(right)
+
+
+def cross_entropy_slope(logits: ArrayLike, targets: ArrayLike) -> Array:
+    shares = softmax(logits)
+    positions = _class_positions(shares, targets)
+    np.put_along_axis(shares, positions, np.take_along_axis(shares, positions, -1) - 1, axis=-1)
+    return shares / positions.size
+
+
+@primitive
+def binary_cross_entropy(logits: ArrayLike, labels: ArrayLike) -> Array:
+    """The mean surprise over independent yes/no answers, with 1 for yes."""
+    logits = as_floats(logits)
+    labels = as_floats(labels).astype(logits.dtype)
+    _require_one_each("labels", labels, logits.shape)
+    if not np.all((labels >= 0) & (labels <= 1)):
+        raise ValueError("labels must lie between 0 (no) and 1 (yes).")
+    wrong_share = np.where(logits > 0, 1 - labels, labels)
+    distance = np.abs(logits)
+    wrong_side = wrong_share * np.where(wrong_share > 0, distance, 0)  # avoids 0 * inf
+    return np.mean(wrong_side + np.log1p(np.exp(-distance)))
+
+
+def binary_cross_entropy_slope(logits: ArrayLike, labels: ArrayLike) -> Array:
+    chances = sigmoid(logits)
+    return (chances - np.asarray(labels, chances.dtype)) / chances.size
+
+
+def entropy(shares: ArrayLike) -> Array:
+    """How spread out the shares on the last axis are, in nats: 0 when one has everything."""
+    shares = as_floats(shares)
+    return 0 - np.sum(shares * np.log(np.where(shares > 0, shares, 1)), axis=-1)
+
+
+defvjp(
+    cross_entropy,
+    lambda _, logits, targets: lambda upstream: upstream * cross_entropy_slope(logits, targets),
+)
+defvjp(
+    binary_cross_entropy,
+    lambda _, logits, labels: (
+        lambda upstream: upstream * binary_cross_entropy_slope(logits, labels)
+    ),
+)

@@ -1,0 +1,1 @@
+"""Pictures, a file per topic. The only package that imports matplotlib."""

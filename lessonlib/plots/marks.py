@@ -1,0 +1,130 @@
+"""Marks that draw many things as one artist, which keeps a frame within a few milliseconds."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PathCollection, PolyCollection
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.lines import Line2D
+from matplotlib.path import Path
+from matplotlib.textpath import text_to_path
+from matplotlib.ticker import NullLocator
+from matplotlib.transforms import Affine2D
+from numpy.typing import ArrayLike
+
+from lessonlib.nn.arrays import Array
+from lessonlib.plots.style import BLUE, GREY, INK
+
+ALIGN = {"left": 0.0, "center": 0.5, "right": 1.0}
+
+
+@lru_cache(maxsize=1024)
+def _glyph(character: str) -> tuple[Array, Array, float]:
+    """A character's outline and width at size 1."""
+    scale = text_to_path.FONT_SCALE
+    font = FontProperties(family="DejaVu Sans", size=scale)
+    points, codes = text_to_path.get_text_path(font, character)
+    width = text_to_path.get_text_width_height_descent(character, font, ismath=False)[0]
+    return np.reshape(points, (-1, 2)) / scale, np.array(codes, Path.code_type), width / scale
+
+
+def _outline(text: str, align: str) -> Path:
+    points, codes, widths = zip(
+        *map(_glyph, text if text.isprintable() and text else " "), strict=True
+    )
+    starts = np.cumsum([0, *widths])
+    starts -= starts[-1] * ALIGN[align]
+    placed = [glyph + np.array([x, -0.36]) for glyph, x in zip(points, starts, strict=False)]
+    return Path(np.concatenate(placed), np.concatenate(codes))
+
+
+def labels(
+    axes: Axes,
+    x: ArrayLike,
+    y: ArrayLike,
+    texts: Iterable[str],
+    *,
+    align: str = "center",
+    shift: tuple[float, float] = (0, 0),
+    size: float = 9.5,
+    color: Any = INK,
+    angle: float = 0,
+) -> None:
+    """Short texts at data positions, moved by `shift` points. `axes.text` costs 1 ms apiece."""
+    to_pixels = Affine2D().scale(size).rotate_deg(angle).translate(*shift)
+    collection = PathCollection(
+        [_outline(text, align) for text in texts],
+        offsets=np.column_stack([side.ravel() for side in np.broadcast_arrays(x, y)]),
+        offset_transform=axes.transData,
+        transform=to_pixels.scale(axes.figure.dpi / 72),
+        facecolors=color,
+        linewidths=0,
+        zorder=5,
+        snap=False,
+        clip_on=False,
+        in_layout=False,
+    )
+    axes.add_collection(collection, autolim=False)
+
+
+def boxes(
+    axes: Axes, left: ArrayLike, right: ArrayLike, bottom: ArrayLike, top: ArrayLike, **style: Any
+) -> None:
+    x0, x1, y0, y1 = (side.ravel() for side in np.broadcast_arrays(left, right, bottom, top))
+    corners = np.array([[x0, y0], [x1, y0], [x1, y1], [x0, y1]], float).transpose(2, 0, 1)
+    shapes: Any = corners
+    axes.add_collection(PolyCollection(shapes, **{"linewidths": 0, **style}), autolim=False)
+
+
+def bars(
+    axes: Axes,
+    heights: ArrayLike,
+    *,
+    at: ArrayLike | None = None,
+    width: float = 0.7,
+    color: Any = BLUE,
+    number: str | None = "{:.2f}",
+) -> None:
+    """Upright bars, cut off at the axis limits, each with its true value written over it."""
+    heights = np.asarray(heights, float)
+    at = np.arange(len(heights)) if at is None else np.asarray(at)
+    shown = np.clip(np.nan_to_num(heights), *axes.get_ylim())
+    boxes(axes, at - width / 2, at + width / 2, 0, shown, facecolors=color, zorder=2)
+    if number:
+        texts = [number.format(height + 0) for height in heights]
+        labels(axes, at, np.maximum(shown, 0), texts, shift=(0, 7))
+
+
+def dots(axes: Axes, x: ArrayLike, y: ArrayLike, marker: str = "o", **style: Any) -> None:
+    defaults = {"color": INK, "markersize": 8, "markeredgecolor": "white", "zorder": 4}
+    axes.plot(x, y, marker=marker, linestyle="none", **{**defaults, **style})
+
+
+def categories(axes: Axes, names: Sequence[str], **settings: Any) -> None:
+    """Prepare axes for one bar per name."""
+    axes.set_xticks(range(len(names)), names)
+    axes.set(xlim=(-0.6, len(names) - 0.4), **settings)
+    axes.axhline(0, color=GREY, linewidth=0.8)
+
+
+def cross_hairs(axes: Axes) -> None:
+    axes.axhline(0, color=GREY, linewidth=0.8, zorder=1)
+    axes.axvline(0, color=GREY, linewidth=0.8, zorder=1)
+
+
+def log_axis(axes: Axes, which: str, ticks: Sequence[float]) -> None:
+    """A logarithmic x or y axis from the first tick to the last."""
+    axes.set(**{f"{which}scale": "log", f"{which}lim": (ticks[0], ticks[-1])})
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    axis.set_ticks(ticks, [f"{tick:g}" for tick in ticks])
+    axis.set_minor_locator(NullLocator())
+
+
+def key(figure: Figure, entries: Mapping[str, dict[str, Any]]) -> None:
+    """A legend under the figure, where nothing that moves can cover it."""
+    handles = [Line2D([], [], label=label, **style) for label, style in entries.items()]
+    figure.legend(handles=handles, loc="outside lower center", ncols=min(len(handles), 6))

@@ -1,0 +1,119 @@
+"""A picture is drawn in two parts: a fixed backdrop, once, and a frame, at every slider move."""
+
+import base64
+import io
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from html import escape
+from typing import Any, Concatenate, ParamSpec
+
+from matplotlib import rc_context
+from matplotlib.artist import Artist
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
+
+from lessonlib.plots.style import STYLE
+
+WIDTH = 840  # CSS pixels: fits JupyterLab in a 1280-pixel window
+DPI = 200  # two image pixels per CSS pixel, for high-density screens
+
+Frame = Callable[..., str]  # draws the moving parts for the controls' values; returns a caption
+Arguments = ParamSpec("Arguments")
+
+_drawing = threading.RLock()  # matplotlib's settings are global, and widgets may use other threads
+
+
+@dataclass(frozen=True, repr=False)
+class Picture:
+    """A recipe for a figure. Show it as it is, or hand it to `explore` if it has a frame."""
+
+    alt: str
+    height: float
+    draw: Callable[[Figure], Frame | None]
+
+    @property
+    def inches(self) -> tuple[float, float]:
+        return WIDTH / 100, self.height
+
+    def __repr__(self) -> str:
+        return f"Picture: {self.alt}"
+
+    def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+        return Canvas(self).bundle()
+
+
+def picture(
+    alt: str, height: float = 3.2
+) -> Callable[
+    [Callable[Concatenate[Figure, Arguments], Frame | None]], Callable[Arguments, Picture]
+]:
+    """Turn `draw(figure, *arguments)` into a function from those arguments to a Picture."""
+
+    def decorate(
+        draw: Callable[Concatenate[Figure, Arguments], Frame | None],
+    ) -> Callable[Arguments, Picture]:
+        @wraps(draw)
+        def make(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Picture:
+            return Picture(alt, height, lambda figure: draw(figure, *args, **kwargs))
+
+        return make
+
+    return decorate
+
+
+class Canvas:
+    """A picture's pixels. Whatever a frame adds to the axes is wiped before the next frame."""
+
+    def __init__(self, picture: Picture) -> None:
+        self.picture = picture
+        self.moving: list[Artist] = []
+        with _drawing, rc_context(STYLE):
+            self.figure = Figure(picture.inches, DPI, layout="constrained")
+            self._agg = FigureCanvasAgg(self.figure)
+            self._frame = picture.draw(self.figure)
+            self._agg.draw()
+        self._backdrop = self._agg.copy_from_bbox(self.figure.bbox)
+        self._fixed = {part for axes in self.figure.axes for part in axes.get_children()}
+        for axes in self.figure.axes:
+            axes.set_autoscale_on(False)
+
+    def show(self, **values: Any) -> str:
+        """Draw the frame for these values over the backdrop, and return its caption."""
+        if self._frame is None:
+            raise TypeError("This picture has no moving parts. Show it without explore.")
+        with _drawing, rc_context(STYLE):
+            for part in self.moving:
+                part.remove()
+            for axes in self.figure.axes:
+                axes.containers.clear()
+                axes.set_prop_cycle(None)
+            try:
+                caption = self._frame(**values)
+            finally:
+                parts = (part for axes in self.figure.axes for part in axes.get_children())
+                self.moving = [part for part in parts if part not in self._fixed]
+            self._agg.restore_region(self._backdrop)
+            for part in sorted(self.moving, key=Artist.get_zorder):
+                part.draw(self._agg.get_renderer())
+        return caption
+
+    def _pixels(self) -> Image.Image:
+        size, buffer = self._agg.get_width_height(), self._agg.buffer_rgba()
+        return Image.frombuffer("RGBX", size, buffer, "raw", "RGBX", 0, 1)
+
+    def jpeg(self) -> bytes:
+        """For live frames: a tenth of the time that a PNG takes."""
+        self._pixels().save(file := io.BytesIO(), "JPEG", quality=90, subsampling=0)
+        return file.getvalue()
+
+    def bundle(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Notebook output. JupyterLab shows alt text only in HTML; other viewers prefer a PNG."""
+        few_colours = self._pixels().convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE)
+        few_colours.save(file := io.BytesIO(), "PNG")
+        png, alt = base64.b64encode(file.getvalue()).decode(), self.picture.alt
+        html = f'<img src="data:image/png;base64,{png}" alt="{escape(alt)}" width="{WIDTH}">'
+        data = {"text/html": html, "image/png": png, "text/plain": repr(self.picture)}
+        return data, {"image/png": {"alt": alt, "width": WIDTH}}

@@ -1,0 +1,49 @@
+"""The course's look: dark ink on a white card, in colours that colour-blind readers can tell apart.
+
+The colours are from Okabe and Ito's palette. Each series also has its own dashes and marker.
+"""
+
+from typing import Any
+
+from lessonlib.nn.activations import ACTIVATIONS
+
+BLUE, RED, GREEN, PURPLE, ORANGE, SKY = (
+    "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9",
+)  # fmt: skip
+INK, GREY, PALE = "#1a1a1a", "#767676", "#e8e8e8"
+PALE_BLUE, PALE_RED = "#d6e8f3", "#f8e0cf"
+
+COLOURS = [BLUE, RED, GREEN, PURPLE, ORANGE, INK, SKY, GREY]
+DASHES = ["-", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1, 1, 1)), (0, (2, 1)), (0, (7, 1.5))]
+MARKERS = "os^Dv*PX"
+
+STYLE: Any = {
+    "font.size": 10,
+    "text.parse_math": False,  # a learner's "$5 and $10" is text
+    "text.color": INK,
+    "figure.facecolor": "white",
+    "figure.constrained_layout.w_pad": 0.1,
+    "figure.constrained_layout.h_pad": 0.07,
+    "axes.facecolor": "white",
+    "axes.edgecolor": GREY,
+    "axes.labelcolor": INK,
+    "axes.titlesize": 10.5,
+    "axes.titleweight": "bold",
+    "axes.titlelocation": "left",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "xtick.color": INK,
+    "ytick.color": INK,
+    "grid.color": PALE,
+    "lines.linewidth": 2.2,
+    "legend.frameon": False,
+    "legend.handlelength": 2.6,
+    "legend.columnspacing": 1.4,
+}
+
+
+def look(series: int | str) -> dict[str, Any]:
+    """Colour and dashes for the nth series. An activation's name gets the same in every lesson."""
+    index = list(ACTIVATIONS).index(series) if isinstance(series, str) else series
+    return {"color": COLOURS[index % len(COLOURS)], "linestyle": DASHES[index % len(DASHES)]}

@@ -1,0 +1,30 @@
+"""A Jupyter server extension that saves an explorer as its picture.
+
+A saved widget has no kernel behind it, so JupyterLab would show "model not found" in its place.
+"""
+
+from typing import Any
+
+WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
+HAS_FALLBACK = "lessonlib_fallback"
+
+
+def keep_fallbacks(notebook: dict[str, Any]) -> None:
+    """Drop the widget from each of our outputs. Other people's widgets are left alone."""
+    for cell in notebook.get("cells", []):
+        for output in cell.get("outputs", []):
+            if output.get("metadata", {}).get(HAS_FALLBACK):
+                output["data"].pop(WIDGET_VIEW, None)
+
+
+def _before_save(model: dict[str, Any], **_: Any) -> None:
+    if model.get("type") == "notebook" and model.get("content"):
+        keep_fallbacks(model["content"])
+
+
+def _jupyter_server_extension_points() -> list[dict[str, str]]:
+    return [{"module": __name__}]
+
+
+def _load_jupyter_server_extension(server: Any) -> None:
+    server.contents_manager.register_pre_save_hook(_before_save)

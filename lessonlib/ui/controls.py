@@ -1,0 +1,119 @@
+"""Descriptions of controls. Every explorer builds its own widgets from them, so none is shared."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import ipywidgets as widgets
+
+
+class Control(Protocol):
+    @property
+    def start(self) -> Any: ...
+
+    def accepts(self, value: Any) -> bool: ...
+
+    def extremes(self) -> list[Any]:
+        """The values at which a picture is most likely to break."""
+
+    def build(self, label: str) -> widgets.ValueWidget: ...
+
+
+def _labelled(label: str, width: str = "auto", **style: str) -> dict[str, Any]:
+    return {
+        "description": label,
+        "style": {"description_width": "initial", **style},
+        "layout": {"width": width, "max_width": "100%", "margin": "2px 16px 2px 0"},
+    }
+
+
+@dataclass(frozen=True)
+class Slider:
+    """A number from low to high. A whole-number step gives whole numbers."""
+
+    low: float
+    high: float
+    start: float
+    step: float = 0.1
+
+    def accepts(self, value: Any) -> bool:
+        return self.low <= value <= self.high
+
+    def extremes(self) -> list[Any]:
+        return [self.low, self.high]
+
+    def build(self, label: str) -> widgets.ValueWidget:
+        whole = isinstance(self.step, int)
+        decimals = len(f"{self.step:g}".partition(".")[2])
+        return (widgets.IntSlider if whole else widgets.FloatSlider)(
+            self.start,
+            min=self.low,
+            max=self.high,
+            step=self.step,
+            readout_format="d" if whole else f".{decimals}f",
+            **_labelled(label, "400px"),
+        )
+
+
+@dataclass(frozen=True)
+class LogSlider(Slider):
+    """A positive number. Each step multiplies it by 10 ** step."""
+
+    step: float = 0.05
+
+    def build(self, label: str) -> widgets.ValueWidget:
+        low, high = math.log10(self.low), math.log10(self.high)
+        return widgets.FloatLogSlider(
+            self.start, min=low, max=high, step=self.step, **_labelled(label, "400px")
+        )
+
+
+class Choice:
+    """One of several options: buttons when they fit on a line, otherwise a menu."""
+
+    def __init__(self, options: Iterable[Any], start: Any = None) -> None:
+        self.options = list(options)
+        self.start = self.options[0] if start is None else start
+
+    def accepts(self, value: Any) -> bool:
+        return value in self.options
+
+    def extremes(self) -> list[Any]:
+        return self.options
+
+    def build(self, label: str) -> widgets.ValueWidget:
+        choices = {"options": self.options, "value": self.start}
+        if sum(len(str(option)) + 3 for option in self.options) > 85:
+            return widgets.Dropdown(**choices, **_labelled(label))
+        return widgets.ToggleButtons(**choices, **_labelled(label, button_width="auto"))
+
+
+@dataclass(frozen=True)
+class Switch:
+    start: bool = True
+
+    def accepts(self, value: Any) -> bool:
+        return isinstance(value, bool)
+
+    def extremes(self) -> list[Any]:
+        return [False, True]
+
+    def build(self, label: str) -> widgets.ValueWidget:
+        return widgets.Checkbox(self.start, indent=False, **_labelled(label))
+
+
+@dataclass(frozen=True)
+class TextBox:
+    """Text that counts once the learner presses Enter or leaves the box."""
+
+    start: str
+
+    def accepts(self, value: Any) -> bool:
+        return isinstance(value, str)
+
+    def extremes(self) -> list[Any]:
+        return ["", "<script> =1+1 $5 and $10 é", "word " * 2000]
+
+    def build(self, label: str) -> widgets.ValueWidget:
+        return widgets.Text(self.start, continuous_update=False, **_labelled(label, "816px"))

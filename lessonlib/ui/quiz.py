@@ -1,0 +1,44 @@
+"""Predictions: the learner commits to an option before the lesson shows what happens."""
+
+from html import escape
+from typing import Any
+
+import ipywidgets as widgets
+
+from lessonlib.exercises import get_question
+from lessonlib.markup import card, inline
+from lessonlib.ui.explorer import Bundle, live_output
+
+
+class Vote:
+    def __init__(self, name: str) -> None:
+        self.question = get_question(name)
+        self.prompt = self.question.ask("Predict")
+        self.outcome = widgets.HTML()
+        self.buttons = {letter: self._button(letter) for letter in self.question.letters}
+        row = widgets.HBox([widgets.Label("My prediction:"), *self.buttons.values()])
+        self.widget = widgets.VBox([widgets.HTML(self.prompt.html), row, self.outcome])
+
+    def _button(self, letter: str) -> widgets.Button:
+        button = widgets.Button(description=letter, layout={"width": "48px"})
+        button.on_click(lambda _: self._commit(letter))
+        return button
+
+    def _commit(self, letter: str) -> None:
+        verdict = self.question.check(letter)
+        if verdict.passed:
+            self.outcome.value = card(f"✓ Yes, {letter}.", self.question.reasoning, "good").html
+        else:
+            title = f"✗ Not {letter}. Run on, and see what happens."
+            self.outcome.value = card(title, verdict.message, "bad").html
+
+    def _repr_mimebundle_(self, **_: Any) -> Bundle:
+        answer = f"{escape(str(self.question.answer))}. {inline(self.question.reasoning)}"
+        folded = f"<details><summary>Decide, then open the answer</summary>{answer}</details>"
+        fallback = {"text/html": self.prompt.html + folded, "text/plain": self.prompt.text}
+        return live_output(self.widget, (fallback, {}))
+
+
+def predict(name: str) -> Vote:
+    """Ask a question with a button per option. Predictions do not count towards progress."""
+    return Vote(name)

@@ -1,0 +1,55 @@
+import json
+import urllib.error
+import urllib.request
+
+import pytest
+from playwright.sync_api import expect
+
+from lessonlib.saving import WIDGET_VIEW
+from tests.lab import CHROMIUM, browser_page, menu, open_notebook, run_all, running_lab
+
+LESSON = "00_start_here.ipynb"
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("lessons")
+    with running_lab(folder) as address:
+        yield folder, address
+
+
+def test_the_address_opens_the_first_lesson_and_needs_its_token(lab):
+    address = lab[1]
+    assert f"/lab/tree/{LESSON}?token=" in address
+    with pytest.raises(urllib.error.HTTPError, match="403"):
+        urllib.request.urlopen(address.partition("/lab")[0] + "/api/contents")
+
+
+def test_run_drag_save_and_reopen(lab, needs):
+    needs(CHROMIUM, "no browser: install Chromium, or set CHROMIUM to its path")
+    folder, address = lab
+    with browser_page() as page:
+        open_notebook(page, address, LESSON)
+        saved_picture = page.get_by_alt_text("An S-shaped curve")
+        expect(saved_picture).to_have_count(1)
+
+        run_all(page)
+        live_picture = page.get_by_role("img", name="An S-shaped curve")
+        expect(page.locator("img.widget-image")).to_have_count(1, timeout=30_000)
+        live_picture.scroll_into_view_if_needed()
+        page.locator(".noUi-handle").hover()
+        before, track = live_picture.screenshot(), page.locator(".noUi-base").bounding_box()
+        page.mouse.down()
+        for x in (track["x"] + track["width"], track["x"] - 30):
+            page.mouse.move(x, track["y"], steps=60)
+        page.mouse.up()
+        expect(page.get_by_text("A score of -6.0 becomes 0.002")).to_be_visible()
+        expect(live_picture).to_have_count(1)
+        assert live_picture.screenshot() != before
+
+        with page.expect_response(lambda r: r.request.method == "PUT" and LESSON in r.url):
+            menu(page, "File", "Save Notebook")
+        assert WIDGET_VIEW not in json.dumps(json.loads((folder / LESSON).read_bytes())["cells"])
+        open_notebook(page, address, LESSON)
+        expect(saved_picture).to_have_count(1)
+        expect(page.get_by_text("model not found")).to_have_count(0)

@@ -1,0 +1,70 @@
+"""A real JupyterLab, started as a learner starts it, and Chromium to work it."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+from playwright.sync_api import expect, sync_playwright
+
+BROWSERS = ["chromium", "chromium-browser", "google-chrome"]
+CHROMIUM = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, BROWSERS)), None)
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+
+
+@contextmanager
+def running_lab(folder):
+    """Yields the address that `lessonlib start` prints. Jupyter's own files stay in the folder."""
+    private = folder / ".jupyter"
+    private.mkdir(parents=True, exist_ok=True)
+    places = ["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR"]
+    log = private / "log"
+    with log.open("w") as output:
+        server = subprocess.Popen(
+            [sys.executable, "-m", "lessonlib", "start", str(folder), "--no-browser"],
+            env=os.environ | dict.fromkeys(places, str(private)),
+            stdout=output,
+            stderr=output,
+        )
+    try:
+        for _ in range(600):
+            if found := re.search(r"http://localhost:\S+token=\w+\s", log.read_text()):
+                break
+            assert server.poll() is None, log.read_text()
+            time.sleep(0.1)
+        assert found, log.read_text()
+        yield found[0].strip()
+    finally:
+        server.terminate()
+        server.wait(30)
+
+
+@contextmanager
+def browser_page(width=1280, height=900, scale=2):
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+        size = {"width": width, "height": height}
+        yield browser.new_page(viewport=size, device_scale_factor=scale)
+        browser.close()
+
+
+def open_notebook(page, address, name):
+    """Open one notebook, alone, and wait for its kernel."""
+    root, token = re.fullmatch(r"(.*?)/lab.*token=(\w+)", address).groups()
+    page.goto(f"{root}/lab/workspaces/{time.time_ns()}/tree/{name}?token={token}")
+    page.get_by_text(re.compile(r"\| Idle")).wait_for(timeout=60_000)
+
+
+def menu(page, title, item):
+    page.locator(".lm-MenuBar-itemLabel").get_by_text(title, exact=True).click()
+    page.locator(".lm-Menu-itemLabel").get_by_text(item, exact=True).click()
+
+
+def run_all(page, seconds=300):
+    menu(page, "Run", "Run All Cells")
+    busy = page.locator(".jp-InputPrompt", has_text="*")
+    page.wait_for_timeout(300)
+    expect(busy).to_have_count(0, timeout=seconds * 1000)
