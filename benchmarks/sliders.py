@@ -18,15 +18,18 @@ from tests.lab import browser_page, open_notebook, run_all, running_lab
 from tests.lesson_runner import code_cells
 
 MOVES = 12
+# Chromium's Element Timing reports when an image's pixels are presented on screen.
 TIME_NEXT_PICTURE = """cell => { window.timing = new Promise(resolve => {
     let pressed;
-    const first = {capture: true, once: true};
-    document.addEventListener('keydown', () => pressed = performance.now(), first);
-    cell.addEventListener('load', async event => {
-        await event.target.decode();
-        requestAnimationFrame(() => resolve(performance.now() - pressed));
-    }, first);
-    setTimeout(() => resolve(null), 20000);
+    document.addEventListener('keydown', e => pressed = e.timeStamp, {capture: true, once: true});
+    const mark = () => cell.querySelectorAll('img').forEach(img => img.elementTiming = 'frame');
+    const newImages = new MutationObserver(mark);
+    const painted = new PerformanceObserver(l => finish(l.getEntries()[0].renderTime - pressed));
+    const finish = time => { newImages.disconnect(); painted.disconnect(); resolve(time); };
+    mark();
+    newImages.observe(cell, {childList: true, subtree: true});
+    painted.observe({type: 'element'});
+    setTimeout(finish, 20000);
 }) }"""
 
 
@@ -85,7 +88,7 @@ def median_milliseconds(page, cell):
     cell.locator(".noUi-handle").first.focus()
     times = []
     for move in range(MOVES + 2):
-        page.wait_for_timeout(100)
+        page.wait_for_timeout(100 + 3 * move)  # varied, to land at all points of a screen refresh
         cell.evaluate(TIME_NEXT_PICTURE)
         page.keyboard.press("ArrowLeft" if move % 2 else "ArrowRight")
         times.append(page.evaluate("window.timing"))

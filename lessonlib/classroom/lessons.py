@@ -39,7 +39,6 @@ def open_lab(folder: Path, jupyter_options: list[str]) -> None:
         f"--ServerApp.root_dir={folder}",
         "--ServerApp.ip=localhost",
         f"--LabApp.default_url=/lab/tree/{lessons()[0].name}",
-        "--LabApp.news_url=None",
     ]
     if hasattr(os, "geteuid") and os.geteuid() == 0:  # as in most containers
         options.append("--allow-root")

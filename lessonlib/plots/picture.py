@@ -106,7 +106,7 @@ class Canvas:
 
     def jpeg(self) -> bytes:
         """For live frames: a tenth of the time that a PNG takes."""
-        self._pixels().save(file := io.BytesIO(), "JPEG", quality=90, subsampling=0)
+        self._pixels().save(file := io.BytesIO(), "JPEG", quality=90)
         return file.getvalue()
 
     def bundle(self) -> tuple[dict[str, Any], dict[str, Any]]:
