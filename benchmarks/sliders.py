@@ -9,6 +9,7 @@ import re
 import statistics
 import sys
 import tempfile
+from itertools import pairwise
 from pathlib import Path
 
 import nbformat
@@ -40,19 +41,22 @@ def twin(explorer):
 
     from lessonlib.plots.picture import DPI
     from lessonlib.plots.style import STYLE
-    from lessonlib.ui import LogSlider, Slider
+    from lessonlib.ui import LogSlider, Scrubber, Slider
 
-    def changes(name, low):
-        slider, frames = explorer.inputs[name], []
-        logarithmic = isinstance(explorer.controls[name], LogSlider)
-        for value in (low * 10**slider.step if logarithmic else low + slider.step, low):
-            slider.value = value
-            frames.append(explorer.view.image.value)
-        return frames[0] != frames[1]
+    def picture_at(value):
+        explorer.inputs[name].value = value
+        return explorer.view.image.value
 
-    name, control = next(item for item in explorer.controls.items() if isinstance(item[1], Slider))
-    below = [control.start - steps * control.step for steps in range(30)]
-    next(value for value in [*below, control.low] if changes(name, value))
+    name, control = next(
+        c for c in explorer.controls.items() if isinstance(c[1], Slider | Scrubber)
+    )
+    if isinstance(control, Scrubber):
+        downwards = control.options[::-1]
+    elif isinstance(control, LogSlider):
+        downwards = [control.start / 10 ** (n * control.step) for n in range(-1, 30)]
+    else:
+        downwards = [control.start - n * control.step for n in range(-1, 30)]
+    next(low for high, low in pairwise(downwards) if picture_at(high) != picture_at(low))
     slider, picture = control.build(name), explorer.view.canvas.picture
     slider.value = explorer.values[name]
 

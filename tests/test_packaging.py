@@ -9,8 +9,8 @@ from lessonlib.classroom.lessons import lessons
 
 
 def test_a_wheel_hands_out_the_lessons_from_outside_the_checkout(tmp_path):
-    (wheel,) = WheelBuilder(Path(__file__).parents[1]).build(
-        directory=tmp_path, versions=["standard"]
+    (wheel,) = WheelBuilder(str(Path(__file__).parents[1])).build(
+        directory=str(tmp_path), versions=["standard"]
     )
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(tmp_path)

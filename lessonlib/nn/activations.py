@@ -130,6 +130,25 @@ ACTIVATIONS = {
 }
 
 
+def own_activation(function: Callable[[Array], ArrayLike]) -> Activation:
+    """Make any NumPy function of one array trainable, by measuring its slope."""
+
+    @primitive
+    def apply(z: ArrayLike) -> Array:
+        z = as_floats(z)
+        output = function(z.copy())
+        if np.shape(output) != z.shape:
+            raise ValueError("An activation must return one number for each number it is given.")
+        return np.asarray(output, z.dtype)
+
+    def slope(z: ArrayLike) -> Array:
+        z = as_floats(z)
+        fine = z.astype(np.float64)
+        return ((apply(fine + 1e-5) - apply(fine - 1e-5)) / 2e-5).astype(z.dtype)
+
+    return Activation(getattr(function, "__name__", "your own"), apply, slope)
+
+
 def below_the_top(logits: ArrayLike, temperature: float, axis: int) -> Array:
     """(logits - largest logit) / temperature, which is never positive."""
     if not 0 < temperature < math.inf:

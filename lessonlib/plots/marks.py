@@ -17,7 +17,7 @@ from matplotlib.transforms import Affine2D
 from numpy.typing import ArrayLike
 
 from lessonlib.nn.arrays import Array
-from lessonlib.plots.style import BLUE, GREY, INK
+from lessonlib.plots.style import BLUE, DIVERGING, GREY, INK
 
 ALIGN = {"left": 0.0, "center": 0.5, "right": 1.0}
 
@@ -32,6 +32,7 @@ def _glyph(character: str) -> tuple[Array, Array, float]:
     return np.reshape(points, (-1, 2)) / scale, np.array(codes, Path.code_type), width / scale
 
 
+@lru_cache(maxsize=512)
 def _outline(text: str, align: str) -> Path:
     points, codes, widths = zip(
         *map(_glyph, text if text.isprintable() and text else " "), strict=True
@@ -99,6 +100,45 @@ def bars(
         labels(axes, at, np.maximum(shown, 0), texts, shift=(0, 7))
 
 
+def cells(
+    axes: Axes,
+    values: ArrayLike,
+    *,
+    left: float = 0,
+    top: float = 0,
+    limit: float = 1,
+    number: str | None = "{:.2f}",
+    size: float = 9,
+) -> None:
+    """A heat map with its values written in. Blue is positive, orange negative, white 0."""
+    grid = np.atleast_2d(np.asarray(values, float))
+    y, x = np.indices(grid.shape).reshape(2, -1) + np.array([[top], [left]])
+    strength = np.clip(grid.ravel() / limit, -1, 1)
+    colours = DIVERGING(strength / 2 + 0.5)
+    boxes(axes, x - 0.48, x + 0.48, y - 0.47, y + 0.47, facecolors=colours, antialiased=False)
+    if number:
+        texts = [number.format(value + 0) for value in grid.ravel()]
+        labels(axes, x, y, texts, size=size, color=np.where(abs(strength) > 0.7, "white", INK))
+
+
+def grid_axes(axes: Axes, rows: Sequence[str], columns: Sequence[str], **settings: Any) -> None:
+    """Prepare axes for `cells`, with the first row at the top."""
+    axes.set_yticks(range(len(rows)), rows)
+    axes.set_xticks(range(len(columns)), columns)
+    axes.set(**{"xlim": (-0.5, len(columns) - 0.5), "ylim": (len(rows) - 0.5, -0.5), **settings})
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+
+
+def side_bars(axes: Axes, lengths: ArrayLike, color: Any = BLUE, number: str = "{:.2f}") -> None:
+    """One level bar per row, cut off at the axis limits, with its true value beside it."""
+    lengths = np.asarray(lengths, float)
+    rows, shown = np.arange(len(lengths)), np.clip(lengths, *axes.get_xlim())
+    boxes(axes, 0, shown, rows - 0.36, rows + 0.36, facecolors=color, zorder=2)
+    texts = [number.format(length + 0) for length in lengths]
+    labels(axes, np.maximum(shown, 0), rows, texts, align="left", shift=(4, 0))
+
+
 def dots(axes: Axes, x: ArrayLike, y: ArrayLike, marker: str = "o", **style: Any) -> None:
     defaults = {"color": INK, "markersize": 8, "markeredgecolor": "white", "zorder": 4}
     axes.plot(x, y, marker=marker, linestyle="none", **{**defaults, **style})
@@ -127,4 +167,4 @@ def log_axis(axes: Axes, which: str, ticks: Sequence[float]) -> None:
 def key(figure: Figure, entries: Mapping[str, dict[str, Any]]) -> None:
     """A legend under the figure, where nothing that moves can cover it."""
     handles = [Line2D([], [], label=label, **style) for label, style in entries.items()]
-    figure.legend(handles=handles, loc="outside lower center", ncols=min(len(handles), 6))
+    figure.legend(handles=handles, loc="outside lower center", ncols=min(len(handles), 7))

@@ -5,6 +5,8 @@ The colours are from Okabe and Ito's palette. Each series also has its own dashe
 
 from typing import Any
 
+from matplotlib.colors import LinearSegmentedColormap
+
 from lessonlib.nn.activations import ACTIVATIONS
 
 BLUE, RED, GREEN, PURPLE, ORANGE, SKY = (
@@ -13,6 +15,7 @@ BLUE, RED, GREEN, PURPLE, ORANGE, SKY = (
 INK, GREY, PALE = "#1a1a1a", "#767676", "#e8e8e8"
 PALE_BLUE, PALE_RED = "#d6e8f3", "#f8e0cf"
 
+DIVERGING = LinearSegmentedColormap.from_list("signed", ["#b34d00", "#f7f7f7", "#00609a"], N=255)
 COLOURS = [BLUE, RED, GREEN, PURPLE, ORANGE, INK, SKY, GREY]
 DASHES = ["-", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1, 1, 1)), (0, (2, 1)), (0, (7, 1.5))]
 MARKERS = "os^Dv*PX"

@@ -89,6 +89,16 @@ class Choice:
         return widgets.ToggleButtons(**choices, **_labelled(label, button_width="auto"))
 
 
+class Scrubber(Choice):
+    """Options that come in an order, such as words or stages, along a slider."""
+
+    def build(self, label: str) -> widgets.ValueWidget:
+        fits = all(len(str(option)) <= 10 for option in self.options)  # else the picture names it
+        return widgets.SelectionSlider(
+            options=self.options, value=self.start, readout=fits, **_labelled(label, "400px")
+        )
+
+
 @dataclass(frozen=True)
 class Switch:
     start: bool = True

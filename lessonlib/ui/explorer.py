@@ -32,7 +32,7 @@ class _TitledImage(widgets.Image):
     description = Unicode("").tag(sync=True)
 
 
-class _PictureView:
+class PictureView:
     def __init__(self, picture: Picture) -> None:
         self.canvas = Canvas(picture)
         size = {"width": f"{WIDTH}px", "max_width": "100%", "margin": "4px 0"}
@@ -80,7 +80,7 @@ class Explorer:
         for values in self.presets.values():
             self._validate(values)
 
-        self.view = _PictureView(view) if isinstance(view, Picture) else _HtmlView(view)
+        self.view = PictureView(view) if isinstance(view, Picture) else _HtmlView(view)
         self.view.show(starts)  # a fault at the start is an ordinary error in the cell
         self.error: Exception | None = None
         self._setting = False

@@ -48,11 +48,9 @@ SCORES = [
 ]
 EXTREMES = [[1000.0, 1001.0], [0.0, 1000.0], [-1000.0, -1001.0], [0, 1], [3.0, 3.0]]
 FAR_ROWS = [[1000.0, 1001.0], [-1000.0, -1002.0]]
-CUBE = np.sin(np.arange(12.0)).reshape(2, 2, 3).round(1)
 SCORE_INPUTS: dict[str, Any] = {
     "cases": [(scores,) for scores in SCORES],
     "edge_cases": [(scores,) for scores in [*EXTREMES, FAR_ROWS]],
-    "bonus_cases": [(CUBE,)],
     "random_case": lambda generator: (generator.normal(0, 2, (3, 4)).round(1),),
 }
 NO_SHIFT = (
@@ -173,7 +171,6 @@ TASKS = [
         reference=nn.softmax,
         cases=[(scores, t) for t in (2.0, 0.5) for scores in SCORES],
         edge_cases=[([2.0, 1.0], 0.001), ([1000.0, 1001.0], 0.5), ([0, 1], 2), (FAR_ROWS, 3.0)],
-        bonus_cases=[(CUBE, 0.7)],
         random_case=lambda g: (g.normal(0, 2, (2, 4)).round(1), round(g.uniform(0.2, 5), 1)),
         mistakes=[
             Mistake(

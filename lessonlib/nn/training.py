@@ -1,0 +1,91 @@
+"""Gradient descent with Adam (Kingma and Ba, 2015)."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from autograd import value_and_grad
+
+from lessonlib.nn.arrays import Array, Weights, leaves, with_leaves
+
+Watcher = Callable[[float, Weights], None]  # told the loss and the new weights after every step
+
+
+class Diverged(ArithmeticError):
+    """The loss ran away."""
+
+
+class Training(NamedTuple):
+    weights: Weights
+    losses: list[float]
+    interrupted: bool
+
+    def __repr__(self) -> str:
+        state = "Interrupted after" if self.interrupted else "Trained for"
+        last = f", loss {self.losses[-1]:.4f}" if self.losses else ""
+        return f"{state} {len(self.losses)} steps{last}"
+
+
+def train(
+    loss: Callable[..., Any],
+    weights: Weights,
+    batches: Iterable[tuple[Any, ...]],
+    learning_rate: float,
+    watch: Watcher | None = None,
+    decay_over: int | None = None,
+) -> Training:
+    """One step down `loss(weights, *batch)` per batch. The weights passed in are left as they are.
+
+    With `decay_over`, the learning rate falls steadily to 0 over that many steps.
+    Interrupting the kernel returns the weights so far.
+    """
+    if not 0 < learning_rate < math.inf:
+        raise ValueError(f"The learning rate must be above 0, but it is {learning_rate}.")
+    shapes = [leaf.shape for leaf in leaves(weights)]
+    cuts = np.cumsum([0, *map(math.prod, shapes)]).tolist()
+
+    def unpack(flat: Array) -> list[Array]:
+        return [flat[a:b].reshape(s) for a, b, s in zip(cuts, cuts[1:], shapes, strict=False)]
+
+    def nest(parts: Any) -> Weights:
+        return with_leaves(weights, (parts[i] for i in range(len(shapes))))
+
+    loss_and_gradient = value_and_grad(lambda parts, batch: loss(nest(parts), *batch))
+    flat = np.concatenate(leaves(weights), axis=None)  # one vector makes Adam a few lines
+    mean, square = np.zeros_like(flat), np.zeros_like(flat)
+    losses: list[float] = []
+    try:
+        for step, batch in enumerate(batches, 1):
+            with np.errstate(all="ignore"):  # a runaway is reported just below
+                value, parts = loss_and_gradient(unpack(flat), batch)
+                gradient = np.concatenate(parts, axis=None, dtype=flat.dtype)
+                mean += 0.1 * (gradient - mean)
+                square += 0.001 * (gradient * gradient - square)
+                size = np.sqrt(square / (1 - 0.999**step)) + 1e-8
+                rate = learning_rate * (max(0, 1 - (step - 1) / decay_over) if decay_over else 1)
+                moved = flat - rate / (1 - 0.9**step) * mean / size
+            ceiling = 20 * max(losses[0], 1) if losses else math.inf
+            if not (value < ceiling and np.isfinite(moved).all()):
+                raise Diverged(
+                    f"Training diverged at step {step}, with a loss of {value:.3g}. "
+                    f"The learning rate is {learning_rate:g}: try {learning_rate / 10:g}."
+                )
+            flat = moved
+            losses.append(float(value))
+            if watch:
+                watch(losses[-1], nest(unpack(flat)))
+    except KeyboardInterrupt:
+        return Training(nest(unpack(flat)), losses, interrupted=True)
+    return Training(nest(unpack(flat)), losses, interrupted=False)
+
+
+def shuffled_batches(count: int, size: int, steps: int, seed: int) -> Iterator[Array]:
+    """Row numbers for each step. Every row is used once before any is used again."""
+    generator, size = np.random.default_rng(seed), min(size, count)
+    waiting = np.empty(0, int)
+    for _ in range(steps):
+        if len(waiting) < size:
+            waiting = np.concatenate([waiting, generator.permutation(count)])
+        rows, waiting = waiting[:size], waiting[size:]
+        yield rows

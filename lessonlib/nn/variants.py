@@ -1,0 +1,74 @@
+"""The FFN designs that the course compares, their sizes, and fresh weights for a model."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from lessonlib.nn.activations import ACTIVATIONS, gelu, own_activation, sigmoid, silu
+from lessonlib.nn.arrays import Array, Weights
+
+Variant = str | Callable[[Array], Any]
+
+GATES = {"glu": sigmoid, "geglu": gelu, "swiglu": silu}
+VARIANTS = ["relu", "gelu", "silu", "sigmoid", *GATES]
+
+
+def _straight(z: Array) -> Array:
+    return z
+
+
+def ffn_settings(variant: Variant) -> dict[str, Any]:
+    """`Config` fields for a gated design, any activation's name, "linear", or your own function."""
+    if callable(variant):
+        return {"activation": own_activation(variant), "gated": False}
+    known = {name: a.function for name, a in ACTIVATIONS.items()} | GATES | {"linear": _straight}
+    name = str(variant).strip().lower()
+    if name not in known:
+        raise ValueError(f"Unknown variant {variant!r:.40}. Choose from: {', '.join(known)}.")
+    return {"activation": known[name], "gated": name in GATES}
+
+
+def ffn_parameters(width: int, hidden: int, gated: bool) -> int:
+    """Weights and biases: one or two layers up, and one down."""
+    return (2 if gated else 1) * (width + 1) * hidden + (hidden + 1) * width
+
+
+def matched_hidden(width: int, hidden: int) -> int:
+    """The hidden units that bring a gated FFN nearest in size to a plain one."""
+    return max(1, round(hidden * (2 * width + 1) / (3 * width + 2)))
+
+
+def fresh_linear(generator: np.random.Generator, inputs: int, outputs: int) -> Weights:
+    weight = generator.standard_normal((inputs, outputs), np.float32) / math.sqrt(inputs)
+    return {"weight": weight, "bias": np.zeros(outputs, np.float32)}
+
+
+def fresh_weights(
+    seed: int,
+    *,
+    vocabulary: int,
+    outputs: int,
+    length: int,
+    width: int,
+    hidden: int,
+    depth: int = 1,
+    gated: bool = False,
+) -> Weights:
+    """Random float32 weights. With one seed, every variant starts alike outside its FFN."""
+    shared, own = np.random.default_rng(seed).spawn(2)
+
+    def block() -> Weights:
+        ffn = {"up": fresh_linear(own, width, hidden), "down": fresh_linear(own, hidden, width)}
+        if gated:
+            ffn["gate"] = fresh_linear(own, width, hidden)
+        parts = {n: fresh_linear(shared, width, width) for n in ("query", "key", "value", "out")}
+        return parts | {"ffn": ffn, "attention_norm": {}, "ffn_norm": {}}
+
+    return {
+        "embedding": shared.standard_normal((vocabulary, width), np.float32) / 2,
+        "position": shared.standard_normal((length, width), np.float32) / 2,
+        "blocks": [block() for _ in range(depth)],
+        "head": fresh_linear(shared, width, outputs),
+    }

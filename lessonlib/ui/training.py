@@ -1,0 +1,47 @@
+"""A progress bar and a loss curve that follow training as it runs."""
+
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+
+import ipywidgets as widgets
+from IPython.display import display
+
+from lessonlib.nn.arrays import Weights
+from lessonlib.nn.training import Watcher
+from lessonlib.plots.training import loss_curves
+from lessonlib.ui.explorer import PictureView
+
+SECONDS_BETWEEN_FRAMES = 0.1
+
+
+@contextmanager
+def live_loss(
+    names: Sequence[str], steps: int, lowest: float = 0.001
+) -> Iterator[dict[str, Watcher]]:
+    """Yields a `watch` function for each named run. A still picture remains afterwards."""
+    losses: dict[str, list[float]] = {name: [] for name in names}
+    view = PictureView(loss_curves(names, steps, lowest))
+    bar = widgets.IntProgress(max=steps * len(names), description="training")
+    panel = widgets.VBox([bar, *view.widgets])
+    output = display(panel, display_id=True)
+    drawn = 0.0
+
+    def watch(name: str, loss: float, _weights: Weights) -> None:
+        nonlocal drawn
+        losses[name].append(loss)
+        if time.monotonic() - drawn > SECONDS_BETWEEN_FRAMES:
+            bar.value = sum(map(len, losses.values()))
+            view.show({"losses": losses})
+            drawn = time.monotonic()
+
+    try:
+        yield {name: partial(watch, name) for name in names}
+    finally:
+        view.show({"losses": losses})
+        if output:  # there is none outside a notebook
+            data, metadata = view.fallback()
+            output.update(data, metadata=metadata, raw=True)
+        for widget in (panel, bar, *view.widgets):
+            widget.close()
