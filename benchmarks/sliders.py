@@ -7,13 +7,13 @@ Every picture explorer of every lesson runs in JupyterLab in Chromium, followed 
 import copy
 import re
 import statistics
-import sys
 import tempfile
 from itertools import pairwise
 from pathlib import Path
 
 import nbformat
 
+from benchmarks.measuring import Row
 from lessonlib.classroom.lessons import lessons
 from tests.lab import browser_page, open_notebook, run_all, running_lab
 from tests.lesson_runner import code_cells
@@ -115,9 +115,4 @@ def measure(chosen=()):
                     ours, theirs = (
                         median_milliseconds(page, cells.nth(position + i)) for i in (0, 1)
                     )
-                    yield f"slider {lesson.name[:2]} {name}", "ms", ours, theirs, "interact"
-
-
-if __name__ == "__main__":
-    for what, _, ours, theirs, _ in measure(sys.argv[1:]):
-        print(f"{what:40} {ours:5.0f} ms {theirs:5.0f} ms {theirs / ours:5.1f}x", flush=True)
+                    yield Row(f"Slider {lesson.name[:2]} {name}", "ms", ours, theirs, "interact")

@@ -16,6 +16,18 @@ def _start(arguments: argparse.Namespace) -> None:
     open_lab(folder, options + ([f"--port={arguments.port}"] if arguments.port else []))
 
 
+def _fetch(arguments: argparse.Namespace) -> None:
+    from lessonlib.data import public
+    from lessonlib.models.pretrained import fetch_course_models
+
+    for name, megabytes in fetch_course_models():
+        print(f"Ready: {name} ({megabytes:.0f} MB)", flush=True)
+    if arguments.data:
+        for name in public.HASHES:
+            public.fetch(name)
+        print("Ready: CLINC150, NLU++ and XQuAD")
+
+
 def _refresh(arguments: argparse.Namespace) -> None:
     from lessonlib.classroom.refresh import refresh
 
@@ -40,6 +52,10 @@ def _parser() -> argparse.ArgumentParser:
     start.add_argument("--port", type=int, help="default: 8888, or the next free one")
     start.add_argument("--no-browser", action="store_true", help="only print the address")
     start.set_defaults(run=_start)
+
+    fetch = commands.add_parser("fetch", help="download the pretrained models before class")
+    fetch.add_argument("--data", action="store_true", help="also the optional public data sets")
+    fetch.set_defaults(run=_fetch)
 
     refresh = commands.add_parser("refresh", help="for authors: re-run notebooks and save outputs")
     refresh.add_argument("notebooks", nargs="+", type=Path, metavar="NOTEBOOK")

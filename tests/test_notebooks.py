@@ -52,7 +52,7 @@ def drive(explorer):
                 explorer.inputs[name].value = value
                 if not (isinstance(control, TextBox) and type(explorer.error) is ValueError):
                     assert_drawn_well(explorer)  # only typed text may be refused
-                if appearance(explorer) != before:
+                if appearance(explorer) != before or explorer.error:
                     live.add(name)
     assert live == set(explorer.controls), "a control changes nothing"
     for end in (0, -1):

@@ -1,5 +1,6 @@
 """Re-run a notebook and save it as the course ships it: with outputs, without widget state."""
 
+import os
 from pathlib import Path
 
 import nbformat
@@ -12,7 +13,7 @@ def refresh(path: Path) -> None:
     notebook = nbformat.read(path, as_version=4)
     client = NotebookClient(notebook, store_widget_state=False, record_timing=False)
     client.coalesce_streams = True
-    client.execute(cwd=path.parent)
+    client.execute(cwd=path.parent, env=os.environ | {"TQDM_DISABLE": "1"})  # bars are not content
     keep_fallbacks(notebook)
     notebook.metadata.pop("widgets", None)
     notebook.metadata.language_info = {"name": "python"}

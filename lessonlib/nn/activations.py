@@ -92,6 +92,11 @@ def gelu_slope(z: ArrayLike) -> Array:
     return bell_share(z) + z * bell(z)
 
 
+def tanh_gelu(z: Array) -> Array:
+    """The approximation of GELU that GPT-2 was trained with."""
+    return 0.5 * z * (1 + np.tanh(math.sqrt(2 / math.pi) * z * (1 + 0.044715 * z * z)))
+
+
 @primitive
 def silu(z: ArrayLike) -> Array:
     """Keep a share of z: its own sigmoid."""

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from autograd import value_and_grad
+from threadpoolctl import threadpool_limits
 
 from lessonlib.nn.arrays import Array, Weights, leaves, with_leaves
 
@@ -21,10 +23,30 @@ class Training(NamedTuple):
     losses: list[float]
     interrupted: bool
 
+    def finished(self) -> Weights:
+        """The weights, for callers to whom half a run is of no use."""
+        if self.interrupted:
+            raise KeyboardInterrupt
+        return self.weights
+
     def __repr__(self) -> str:
         state = "Interrupted after" if self.interrupted else "Trained for"
         last = f", loss {self.losses[-1]:.4f}" if self.losses else ""
         return f"{state} {len(self.losses)} steps{last}"
+
+
+def _adam(like: Array) -> Callable[[Array], Array]:
+    """Turns each gradient into a direction: its running mean, over its running size."""
+    mean, square, steps = np.zeros_like(like), np.zeros_like(like), 0
+
+    def direction(gradient: Array) -> Array:
+        nonlocal mean, square, steps
+        steps += 1
+        mean += 0.1 * (gradient - mean)
+        square += 0.001 * (gradient * gradient - square)
+        return mean / (1 - 0.9**steps) / (np.sqrt(square / (1 - 0.999**steps)) + 1e-8)
+
+    return direction
 
 
 def train(
@@ -42,41 +64,38 @@ def train(
     """
     if not 0 < learning_rate < math.inf:
         raise ValueError(f"The learning rate must be above 0, but it is {learning_rate}.")
-    shapes = [leaf.shape for leaf in leaves(weights)]
-    cuts = np.cumsum([0, *map(math.prod, shapes)]).tolist()
+    flat = np.concatenate(leaves(weights), axis=None)  # one vector makes Adam a few lines
+    cuts = np.cumsum([0, *(leaf.size for leaf in leaves(weights))]).tolist()
+    layout = list(zip(pairwise(cuts), map(np.shape, leaves(weights)), strict=True))
 
-    def unpack(flat: Array) -> list[Array]:
-        return [flat[a:b].reshape(s) for a, b, s in zip(cuts, cuts[1:], shapes, strict=False)]
+    def unpack(vector: Array) -> list[Array]:
+        return [vector[start:end].reshape(shape) for (start, end), shape in layout]
 
     def nest(parts: Any) -> Weights:
-        return with_leaves(weights, (parts[i] for i in range(len(shapes))))
+        return with_leaves(weights, (parts[i] for i in range(len(layout))))
 
     loss_and_gradient = value_and_grad(lambda parts, batch: loss(nest(parts), *batch))
-    flat = np.concatenate(leaves(weights), axis=None)  # one vector makes Adam a few lines
-    mean, square = np.zeros_like(flat), np.zeros_like(flat)
+    direction = _adam(flat)
     losses: list[float] = []
-    try:
-        for step, batch in enumerate(batches, 1):
-            with np.errstate(all="ignore"):  # a runaway is reported just below
+    # These products are too small to share among threads; on a busy machine, trying is far slower.
+    with threadpool_limits(1, "blas"), np.errstate(all="ignore"):
+        try:
+            for step, batch in enumerate(batches):
                 value, parts = loss_and_gradient(unpack(flat), batch)
-                gradient = np.concatenate(parts, axis=None, dtype=flat.dtype)
-                mean += 0.1 * (gradient - mean)
-                square += 0.001 * (gradient * gradient - square)
-                size = np.sqrt(square / (1 - 0.999**step)) + 1e-8
-                rate = learning_rate * (max(0, 1 - (step - 1) / decay_over) if decay_over else 1)
-                moved = flat - rate / (1 - 0.9**step) * mean / size
-            ceiling = 20 * max(losses[0], 1) if losses else math.inf
-            if not (value < ceiling and np.isfinite(moved).all()):
-                raise Diverged(
-                    f"Training diverged at step {step}, with a loss of {value:.3g}. "
-                    f"The learning rate is {learning_rate:g}: try {learning_rate / 10:g}."
-                )
-            flat = moved
-            losses.append(float(value))
-            if watch:
-                watch(losses[-1], nest(unpack(flat)))
-    except KeyboardInterrupt:
-        return Training(nest(unpack(flat)), losses, interrupted=True)
+                rate = learning_rate * (max(0, 1 - step / decay_over) if decay_over else 1)
+                moved = flat - rate * direction(np.concatenate(parts, axis=None, dtype=flat.dtype))
+                ceiling = 20 * max(losses[0], 1) if losses else math.inf
+                if not (value < ceiling and np.isfinite(moved).all()):
+                    raise Diverged(
+                        f"Training diverged at step {step + 1}, with a loss of {value:.3g}. "
+                        f"The learning rate is {learning_rate:g}: try {learning_rate / 10:g}."
+                    )
+                flat = moved
+                losses.append(float(value))
+                if watch:
+                    watch(losses[-1], nest(unpack(flat)))
+        except KeyboardInterrupt:
+            return Training(nest(unpack(flat)), losses, interrupted=True)
     return Training(nest(unpack(flat)), losses, interrupted=False)
 
 

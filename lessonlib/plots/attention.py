@@ -17,7 +17,7 @@ from lessonlib.plots.style import BLUE, GREY, INK, RED
 
 def favourites(words: Sequence[str], weights: Array, count: int = 2) -> str:
     order = np.argsort(-weights.round(6), kind="stable")[:count]
-    return ", ".join(f'"{words[i]}" {weights[i]:.2f}' for i in order if weights[i] > 0)
+    return ", ".join(f'"{words[i]}" {weights[i]:.2f}' for i in order if weights[i] >= 0.005)
 
 
 def outline_row(axes: Axes, row: float, columns: int) -> None:

@@ -1,9 +1,10 @@
 """What a lesson shows and a learner touches. The only package that imports widgets."""
 
-from lessonlib.markup import table
+from lessonlib.markup import card, table
 from lessonlib.ui.controls import Choice, LogSlider, Scrubber, Slider, Switch, TextBox
 from lessonlib.ui.explorer import explore
 from lessonlib.ui.quiz import predict
+from lessonlib.ui.replies import show_reply
 from lessonlib.ui.source import dry_run, show_source, step_through
 from lessonlib.ui.training import live_loss
 
@@ -14,10 +15,12 @@ __all__ = [
     "Slider",
     "Switch",
     "TextBox",
+    "card",
     "dry_run",
     "explore",
     "live_loss",
     "predict",
+    "show_reply",
     "show_source",
     "step_through",
     "table",

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from lessonlib.saving import WIDGET_VIEW
 from tests.lab import CHROMIUM, browser_page, menu, open_notebook, run_all, running_lab
+from tests.plugin import needs
 
 LESSON = "00_start_here.ipynb"
 
@@ -25,7 +26,7 @@ def test_the_address_opens_the_first_lesson_and_needs_its_token(lab):
         urllib.request.urlopen(address.partition("/lab")[0] + "/api/contents")
 
 
-def test_run_drag_save_and_reopen(lab, needs):
+def test_run_drag_save_and_reopen(lab):
     needs(CHROMIUM, "no browser: install Chromium, or set CHROMIUM to its path")
     folder, address = lab
     with browser_page() as page:

@@ -1,7 +1,5 @@
 """Values and gradients beside PyTorch's."""
 
-import importlib.util
-
 import numpy as np
 import pytest
 from autograd import grad
@@ -10,12 +8,6 @@ from numpy.testing import assert_allclose
 from lessonlib.nn import layers
 from lessonlib.nn.training import train
 from lessonlib.nn.variants import VARIANTS, ffn_settings
-
-
-@pytest.fixture(scope="module")
-def torch(needs):
-    needs(importlib.util.find_spec("torch"), "PyTorch is not installed")
-    return importlib.import_module("torch")
 
 
 def assert_agree(torch, ours, theirs, *shapes):

@@ -29,10 +29,6 @@ def gelu(z: Array) -> Array:
     return z * 0.5 * (1 + erf(z / np.sqrt(2)))
 
 
-def _tanh_gelu(z: Array) -> Array:
-    return 0.5 * z * (1 + np.tanh(math.sqrt(2 / math.pi) * (z + 0.044715 * z**3)))
-
-
 TASKS = [
     Exercise(
         "neuron",
@@ -170,7 +166,7 @@ TASKS = [
         **curve_inputs(),
         also_right=[
             (
-                _tanh_gelu,
+                nn.tanh_gelu,
                 "This is the common tanh approximation of GELU, which GPT-2 uses. "
                 "It stays within 0.0005 of the exact form.",
             )

@@ -1,0 +1,68 @@
+"""Test-set results of `assistant.fit`, `assistant.index` and `Assistant`, with default settings."""
+
+import time
+
+import numpy as np
+
+from benchmarks.measuring import Row
+from lessonlib import assistant, data
+from lessonlib.data import public
+from lessonlib.models.names import ENCODER, RERANKER
+from lessonlib.nn.decisions import cheapest_threshold
+from lessonlib.nn.metrics import accuracy, indicators, precision_recall_f1
+
+
+def routing(label, encoder):
+    known, unknown = public.clinc150(), public.clinc150(out_of_scope=True)
+    started = time.perf_counter()
+    head = assistant.fit(*known.train, encoder)
+    yield Row(f"CLINC150, {label}: fitting", "s", time.perf_counter() - started)
+    said = np.array(head.predict(known.test.texts))
+    yield Row(f"CLINC150, {label}: accuracy", "%", 100 * accuracy(said, known.test.labels))
+
+    # The threshold with the most right decisions on the validation questions, as in the paper.
+    strangers = unknown.validation.texts
+    right = np.array(head.predict(known.validation.texts)) == known.validation.labels
+    lost_if_answered = np.r_[np.zeros(len(right)), np.ones(len(strangers))]
+    lost_if_refused = np.r_[right, np.zeros(len(strangers))]
+    cut = cheapest_threshold(
+        head.confidence(known.validation.texts + strangers), lost_if_answered, lost_if_refused
+    )
+    kept = (said == known.test.labels) & (head.confidence(known.test.texts) >= cut)
+    refused = head.confidence(unknown.test.texts) < cut
+    yield Row(f"CLINC150, {label}, abstaining: in-scope accuracy", "%", 100 * kept.mean())
+    yield Row(f"CLINC150, {label}, abstaining: out-of-scope recall", "%", 100 * refused.mean())
+
+
+def tagging(label, encoder):
+    train, validation, test = public.nlupp()
+    head = assistant.fit(train.texts + validation.texts, train.labels + validation.labels, encoder)
+    classes = sorted({*head.classes, *(tag for tags in test.labels for tag in tags)})
+    tables = (indicators(tags, classes) for tags in (head.predict(test.texts), test.labels))
+    yield Row(f"NLU++, {label}: micro-F1", "%", 100 * precision_recall_f1(*tables).f1)
+
+
+def retrieval(label, encoder, reranker=None):
+    passages, *splits = public.xquad()
+    questions, started = [question for split in splits for question in split], time.perf_counter()
+    search = assistant.index([passage.text for passage in passages], encoder, reranker)
+    found = [search.search(question.text, 1)[0] for question in questions]
+    yield Row(
+        f"XQuAD, {label}: recall@1", "%", 100 * accuracy(found, [q.passage for q in questions])
+    )
+    yield Row(f"XQuAD, {label}: indexing and 1,190 searches", "s", time.perf_counter() - started)
+
+
+def answering(label, encoder):
+    handbook = data.handbook()
+    for name, share in assistant.evaluate(
+        assistant.Assistant(handbook, encoder), handbook.test
+    ).items():
+        yield Row(f"Handbook assistant, {label}: {name}", "%", 100 * share)
+
+
+def measure():
+    for task in (routing, tagging, retrieval, answering):
+        yield from task("words", "words")
+        yield from task("MiniLM", ENCODER)
+    yield from retrieval("MiniLM, reranked", ENCODER, RERANKER)

@@ -1,0 +1,8 @@
+"""A small assistant that works: heads on an encoder, retrieval, verification and abstention."""
+
+from lessonlib.assistant.classifier import fit
+from lessonlib.assistant.evaluation import evaluate
+from lessonlib.assistant.pipeline import Assistant
+from lessonlib.assistant.retrieval import index
+
+__all__ = ["Assistant", "evaluate", "fit", "index"]

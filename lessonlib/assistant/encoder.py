@@ -1,0 +1,97 @@
+"""Text to features. A head reads them without knowing which encoder made them."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.sparse import csr_array, hstack
+
+from lessonlib.assistant.words import Vocabulary, per_entry, texts_with
+from lessonlib.nn.arrays import Array
+
+if TYPE_CHECKING:
+    from lessonlib.models.pretrained import Model
+
+WORDS = "words"
+LONGEST_TEXT = 100_000  # characters
+REMEMBERED_TEXTS = 200_000
+MEANING_WEIGHT = 2.5  # of a model's unit vector, beside three word tables of size about 1 each
+
+
+def require_texts(texts: Iterable[str], what: str = "texts") -> list[str]:
+    if isinstance(texts, str):
+        raise TypeError(f"{what} must be a list. Put a single text in brackets.")
+    texts = list(texts)
+    for number, text in enumerate(texts):
+        if not isinstance(text, str):
+            raise TypeError(f"{what}[{number}] is {text!r:.40}, which is not text.")
+        if len(text) > LONGEST_TEXT:
+            raise ValueError(f"{what}[{number}] is longer than {LONGEST_TEXT:,} characters.")
+    return texts
+
+
+@cache
+def model(name: str) -> "Model":
+    from lessonlib.models import pretrained  # "words" needs none of this
+
+    return pretrained.load(name)
+
+
+@cache
+def _remembered(name: str) -> dict[str, Array]:
+    return {}
+
+
+def meanings(name: str, texts: Sequence[str]) -> Array:
+    """A pretrained model's unit vector for each text. No text is encoded twice."""
+    known = _remembered(name)
+    if len(known) > REMEMBERED_TEXTS:
+        known.clear()
+    new = {text: model(name).windows(text) for text in dict.fromkeys(texts) if text not in known}
+    vectors = iter(model(name).embed([window for windows in new.values() for window in windows]))
+    for text, windows in new.items():  # a text too long for the model is the mean of its parts
+        total = sum(next(vectors) for _ in windows)
+        known[text] = total / np.linalg.norm(total)
+    return np.array([known[text] for text in texts]).reshape(len(texts), model(name).width)
+
+
+class Encoder:
+    """Weighted word counts. Given a model's name, its vector for the text is joined on."""
+
+    def __init__(self, name: str = WORDS) -> None:
+        self.name = str(name)
+        self.vocabulary = Vocabulary()
+
+    def learn(self, texts: Sequence[str]) -> csr_array:
+        """Learn the vocabulary and its statistics, and return these texts' features."""
+        if self.name != WORDS:
+            self.examples = meanings(self.name, texts)
+            self._centre = self.examples.mean(axis=0)
+        tables = self.vocabulary.count(texts, grow=True)
+        rarities = (np.log((1 + len(texts)) / (1 + texts_with(table))) + 1 for table in tables)
+        self._weights = [np.sqrt(rarity, dtype=np.float32) for rarity in rarities]
+        sizes = self._weigh(tables)
+        self._usual = [size.mean() for size in sizes]
+        return self._join(texts, tables, sizes)
+
+    def __call__(self, texts: Sequence[str]) -> csr_array:
+        tables = self.vocabulary.count(texts)
+        return self._join(texts, tables, self._weigh(tables))
+
+    def _weigh(self, tables: list[csr_array]) -> list[Array]:
+        """Make rare items count more and repeats less, in place. Returns each row's size."""
+        for table, weights in zip(tables, self._weights, strict=True):
+            table.data = (1 + np.log(table.data)) * weights[table.indices]
+        return [np.sqrt(table.power(2).sum(axis=1)) for table in tables]
+
+    def _join(self, texts: Sequence[str], tables: list[csr_array], sizes: list[Array]) -> csr_array:
+        for table, size, usual in zip(tables, sizes, self._usual, strict=True):
+            # Halfway to unit length: a long text does not shout, nor drown its one telling word.
+            table.data /= per_entry(table, np.sqrt(size * usual))
+        if self.name != WORDS:
+            tables = [
+                *tables,
+                csr_array(MEANING_WEIGHT * (meanings(self.name, texts) - self._centre)),
+            ]
+        return hstack(tables, format="csr")

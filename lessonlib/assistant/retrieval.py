@@ -1,0 +1,101 @@
+"""`index`: find the passages that best match a question."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from lessonlib.assistant.encoder import WORDS, meanings, model, require_texts
+from lessonlib.assistant.words import Vocabulary, per_entry, pieces_of, split_words, texts_with
+from lessonlib.nn.arrays import Array
+
+RERANKED = 5
+SATURATION, LENGTH_EFFECT = 1.2, 0.75  # BM25's usual k1 and b
+
+
+class _Matcher:
+    """BM25 (Robertson and Zaragoza, 2009), as a share of the most that the question could score."""
+
+    def __init__(self, counts: csr_array) -> None:
+        passages, lengths = counts.shape[0], counts.sum(axis=1)
+        self._rarity = np.log((passages + 1) / (texts_with(counts) + 0.5))
+        self._unseen_rarity = np.log((passages + 1) / 0.5)
+        padding = 1 - LENGTH_EFFECT + LENGTH_EFFECT * lengths / max(lengths.mean(), 1)
+        counts.data /= counts.data + SATURATION * per_entry(counts, padding)
+        self._table = counts.T.tocsr()
+
+    def __call__(self, asked: csr_array, items: Array) -> Array:
+        """`items` counts everything in each question, including what no passage contains."""
+        unseen = items - asked.sum(axis=1)
+        asked.data = self._rarity[asked.indices]
+        most = asked.sum(axis=1) + unseen * self._unseen_rarity
+        return (asked @ self._table).toarray() / np.maximum(most, 1e-9)[:, None]
+
+
+class Index:
+    def __init__(self, passages: Iterable[str], encoder: str, reranker: str | None) -> None:
+        self.passages = require_texts(passages, "passages")
+        if not self.passages:
+            raise ValueError("There are no passages to search.")
+        self.encoder, self.reranker = str(encoder), reranker
+        self._meanings = None if self.encoder == WORDS else meanings(self.encoder, self.passages)
+        self._vocabulary = Vocabulary()
+        words, _, pieces = self._vocabulary.count(self.passages, grow=True)
+        self._words, self._pieces = _Matcher(words), _Matcher(pieces)
+        self._second_opinions: dict[tuple[str, int], float] = {}
+
+    def evidence(self, questions: Sequence[str]) -> Array:
+        """(questions, passages, kinds): words, pieces and, with a model, meaning."""
+        split = [split_words(question) for question in require_texts(questions, "questions")]
+        words, _, pieces = self._vocabulary.count(questions)
+        kinds = [
+            self._words(words, np.array([len(row) for row in split])),
+            self._pieces(pieces, np.array([sum(len(pieces_of(w)) for w in row) for row in split])),
+        ]
+        if self._meanings is not None:
+            kinds.append(meanings(self.encoder, questions) @ self._meanings.T)
+        return np.stack(kinds, axis=-1)
+
+    def scores(self, questions: Sequence[str]) -> Array:
+        """(questions, passages). They rank one question's passages, and no more."""
+        return combine(self.evidence(questions))
+
+    def search(self, question: str, k: int = 3) -> list[int]:
+        """The positions of the k best passages, best first."""
+        if k < 1:
+            raise ValueError(f"k must be at least 1, but it is {k}.")
+        return self.rank([question])[0, :k].tolist()
+
+    def rank(self, questions: Sequence[str]) -> Array:
+        """Every passage's position, best first, for each question."""
+        order = np.argsort(-self.scores(questions), axis=-1, kind="stable")
+        if self.reranker:
+            top = order[:, :RERANKED]
+            better = np.argsort(-self.second_opinions(questions, top), axis=-1, kind="stable")
+            order[:, :RERANKED] = np.take_along_axis(top, better, axis=-1)
+        return order
+
+    def second_opinions(self, questions: Sequence[str], positions: Array) -> Array:
+        """The reranker's logits. It reads each question and passage together, which is slow."""
+        reader, known = model(str(self.reranker)), self._second_opinions
+        wanted = [(q, int(p)) for q, row in zip(questions, positions, strict=True) for p in row]
+        new = {
+            (question, p): reader.windows(self.passages[p], beside=question)
+            for question, p in wanted
+            if (question, p) not in known
+        }
+        logits = iter(reader.score([(q, part) for (q, _), parts in new.items() for part in parts]))
+        known |= {pair: max(next(logits) for _ in parts) for pair, parts in new.items()}
+        return np.reshape([known[pair] for pair in wanted], positions.shape)
+
+
+def combine(evidence: Array) -> Array:
+    """Standardise each kind over the passages. Wording and meaning then count equally."""
+    centred = evidence - evidence.mean(axis=-2, keepdims=True)
+    standard = centred / (evidence.std(axis=-2, keepdims=True) + 1e-9)
+    return standard @ np.array([0.5, 0.5, 1])[: evidence.shape[-1]]
+
+
+def index(passages: Iterable[str], encoder: str = WORDS, reranker: str | None = None) -> Index:
+    """Prepare passages for searching. A `reranker`, by name, reorders the top five."""
+    return Index(passages, encoder, reranker)

@@ -1,0 +1,123 @@
+"""Does the passage support the answer? A sigmoid head over a few signs of tampering.
+
+It compares wording, so it rejects many honest paraphrases. That is the safe side to err on, because
+the assistant can always fall back on a quotation.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from itertools import pairwise
+
+import numpy as np
+
+from lessonlib.assistant.words import split_words
+from lessonlib.nn.arrays import Array
+from lessonlib.nn.heads import SigmoidHead
+
+NEGATIONS = {"not", "no", "never", "nobody", "without"}
+FILLER = {
+    "a",
+    "an",
+    "the",
+    "is",
+    "are",
+    "be",
+    "of",
+    "that",
+    "it",
+    "you",
+    "your",
+    "also",
+    "do",
+    "does",
+}
+CONDITIONS = {"only", "unless", "except", "if", "until", "once", "before", "after", "up", "least"}
+SIGNS = ["new words", "new pairs", "number out of place", "negation changed", "condition lost"]
+_NOT = re.compile(r" not\b| never\b|(?<=\bcan)not\b")
+_VERB = re.compile(r"\b(may|must|is|are|can|was|were)\b(?! not| never)")
+_CONDITION = re.compile(rf" ({'|'.join(sorted(CONDITIONS))}) ")
+_NUMBER = re.compile(r"\d+")
+
+
+def sentences(text: str) -> list[str]:
+    return [part for part in re.split(r"(?<=[.!?])\s+", text.strip()) if part]
+
+
+def _telling_words(text: str) -> list[str]:
+    spelled_out = re.sub(r"(?i)\bca(?:n['’]t|nnot)", "can not", text)
+    words = split_words(re.sub(r"(?i)n['’]t\b", " not", spelled_out))
+    return [word for word in words if word not in FILLER]
+
+
+def signs(sentence: str, passage: str) -> list[float]:
+    """How one sentence of an answer departs from the passage sentence that it most resembles."""
+    said = _telling_words(sentence)
+    sources = [_telling_words(part) for part in sentences(passage)]
+    source = max(sources, key=lambda words: len(set(words) & set(said)), default=[])
+    edits = [e for e in SequenceMatcher(None, said, source, False).get_opcodes() if e[0] != "equal"]
+    new_words = [word for _, start, end, _, _ in edits for word in said[start:end]]
+    lost_words = [word for _, _, _, start, end in edits for word in source[start:end]]
+    new_pairs = Counter(pairwise(said)) - Counter(pairwise(source))
+    disturbed = {*new_words, *(word for pair in new_pairs for word in pair)}
+    return [
+        min(len(new_words), 3) if said else 3,
+        min(new_pairs.total(), 3),
+        any(word.isdigit() for word in disturbed),
+        bool(NEGATIONS & {*disturbed, *lost_words}),
+        bool(CONDITIONS & set(lost_words)),
+    ]
+
+
+def tamper(text: str, generator: np.random.Generator) -> dict[str, str]:
+    """Versions of a text that say something else, by the kind of change."""
+    versions = {}
+    if numbers := list(_NUMBER.finditer(text)):
+        old = numbers[generator.integers(len(numbers))]
+        new = int(old[0]) + int(generator.integers(1, 10))
+        versions["changed number"] = f"{text[: old.start()]}{new}{text[old.end() :]}"
+    if _NOT.search(text):
+        versions['dropped "not"'] = _NOT.sub("", text, count=1)
+    if _VERB.search(text):
+        versions['added "not"'] = _VERB.sub(r"\1 not", text, count=1)
+    if condition := _CONDITION.search(text):
+        versions["condition cut off"] = f"{text[: condition.start()]}."
+    return versions
+
+
+def examples(passages: Sequence[str], seed: int = 0) -> Iterator[tuple[str, str, str, bool]]:
+    """(kind, answer, passage, supported), made by rule from each sentence of each passage."""
+    generator = np.random.default_rng(seed)
+    for number, passage in enumerate(passages):
+        for sentence in sentences(passage):
+            yield "quoted", sentence, passage, True
+            words = sentence.split()
+            yield "clipped", " ".join(w for w in words if w.lower() not in FILLER), passage, True
+            for kind, answer in tamper(sentence, generator).items():
+                yield kind, answer, passage, False
+            if len(passages) > 1:
+                other = passages[
+                    (number + int(generator.integers(1, len(passages)))) % len(passages)
+                ]
+                yield "from another passage", sentences(other)[0], passage, False
+                if foreign := sorted(set(_telling_words(other)) - set(_telling_words(passage))):
+                    words[generator.integers(len(words))] = generator.choice(foreign)
+                    yield "swapped word", " ".join(words), passage, False
+
+
+class Verifier:
+    def __init__(self, passages: Sequence[str]) -> None:
+        _, answers, sources, supported = zip(*examples(passages), strict=True)
+        self.head = SigmoidHead(
+            np.array(list(map(signs, answers, sources)), float), np.array(supported)
+        )
+
+    def signs(self, answer: str, passage: str) -> Array:
+        """The signs of the answer's least supported sentence."""
+        rows = np.array([signs(part, passage) for part in sentences(answer) or [""]], float)
+        return rows[self.head.logits(rows).argmin()]
+
+    def __call__(self, answer: str, passage: str) -> float:
+        """The chance that every sentence of the answer is supported."""
+        return float(self.head(self.signs(answer, passage)))

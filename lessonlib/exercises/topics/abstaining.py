@@ -1,0 +1,197 @@
+"""Accepting, retrying or abstaining, and reporting it honestly."""
+
+import numpy as np
+
+from lessonlib.exercises.exercise import Case, Exercise, Mistake
+from lessonlib.exercises.question import Prediction, Question
+from lessonlib.nn.arrays import Array
+
+
+def hallucination_rate(answered: Array, supported: Array) -> float:
+    if not np.any(answered):
+        return 0
+    return np.sum(answered & ~supported) / np.sum(answered)
+
+
+def decide(scores: Array, accept: float, retry: float) -> Array:
+    return np.where(scores >= accept, 2, np.where(scores >= retry, 1, 0))
+
+
+def accuracy_and_coverage(confidence: Array, right: Array, threshold: float) -> tuple[float, float]:
+    answered = confidence >= threshold
+    accuracy = float(np.mean(right[answered])) if np.any(answered) else 0
+    return accuracy, float(np.mean(answered))
+
+
+def honest_cost(validation_costs: Array, test_costs: Array) -> float:
+    chosen = np.argmin(validation_costs)
+    return test_costs[chosen]
+
+
+def _scored(generator: np.random.Generator) -> Case:
+    return np.r_[0.95, generator.random(6).round(2)], generator.random(7) < 0.6, 0.455
+
+
+NOTHING_ANSWERED = "When nothing is answered, there is nothing to divide by. Return 0 for that."
+
+TASKS = [
+    Prediction(
+        "one_word_off",
+        prompt='The handbook says "Alcohol is not reimbursed." An answer says "Alcohol is '
+        "reimbursed.\" What share of the answer's words are in the handbook's sentence?",
+        options=["None", "Three quarters", "All of them"],
+        answer="c",
+        mistakes={
+            "a": ("overlap taken for meaning", "Count words, whatever they mean."),
+            "b": (
+                "direction of overlap",
+                "That is the share of the handbook's words in the answer.",
+            ),
+        },
+        reasoning="A perfect overlap, and the opposite meaning. "
+        "A verifier needs more than overlap.",
+    ),
+    Exercise(
+        "hallucination_rate",
+        solution=hallucination_rate,
+        cases=[
+            ([True, False], [False, False]),
+            ([True, True, True, False], [True, True, False, True]),
+        ],
+        edge_cases=[([False], [False])],
+        random_case=lambda g: (np.r_[True, g.random(6) < 0.6], g.random(7) < 0.6),
+        mistakes=[
+            Mistake(
+                "divided by all questions",
+                "Abstaining makes your rate look better, though each answer is no safer.",
+                lambda answered, supported: np.mean(answered & ~supported),
+            ),
+            Mistake(
+                "abstentions counted",
+                "A draft that was never shown misled nobody.",
+                lambda answered, supported: np.mean(~supported),
+                lambda answered, supported: np.sum(~supported) / max(answered.sum(), 1),
+            ),
+            Mistake(
+                "division by zero",
+                NOTHING_ANSWERED,
+                lambda answered, supported: np.sum(answered & ~supported) / answered.sum(),
+            ),
+        ],
+        hints=[
+            "Look only at the questions that were answered.",
+            "What share of those lack support?",
+        ],
+        reasoning="It is the risk that a user runs on receiving an answer.",
+    ),
+    Exercise(
+        "decide",
+        solution=decide,
+        cases=[([0.96, 0.68, 0.31], 0.8, 0.5), ([0.1, 0.45], 0.4, 0.2)],
+        edge_cases=[([0.75], 0.75, 0.5), ([0.5], 0.75, 0.5)],
+        random_case=lambda generator: (generator.random(5).round(2), 0.705, 0.205),
+        mistakes=[
+            Mistake(
+                "retry checked first",
+                "A score that is good enough to accept is also above the retry threshold, "
+                "so the order of your tests matters.",
+                lambda scores, accept, retry: np.where(scores >= retry, 1, 0),
+            ),
+            Mistake(
+                "boundary excluded",
+                "A score exactly at a threshold has reached it.",
+                lambda scores, accept, retry: (scores > accept) * 1 + (scores > retry),
+            ),
+        ],
+        hints=["Test for accepting first.", "`np.where` can be nested, or use a loop."],
+        reasoning="Two thresholds make three zones. "
+        "Only the middle one spends time on a second try.",
+    ),
+    Exercise(
+        "accuracy_and_coverage",
+        solution=accuracy_and_coverage,
+        cases=[
+            ([0.9, 0.2], [True, False], 0.5),
+            ([0.9, 0.8, 0.7, 0.1], [True, False, True, True], 0.6),
+        ],
+        edge_cases=[([0.2], [True], 0.5), ([0.5], [True], 0.5)],
+        random_case=_scored,
+        mistakes=[
+            Mistake(
+                "accuracy without coverage",
+                "Accuracy alone can be made perfect by answering one easy question. Report both.",
+                lambda *case: accuracy_and_coverage(*case)[0],
+                lambda *case: (accuracy_and_coverage(*case)[0], 1),
+            ),
+            Mistake(
+                "accuracy over all questions",
+                "Accuracy here is among the answers given. Coverage accounts for the rest.",
+                lambda c, right, t: (np.mean(right), np.mean(c >= t)),
+                lambda c, right, t: (np.mean(right & (c >= t)), np.mean(c >= t)),
+            ),
+            Mistake(
+                "division by zero",
+                NOTHING_ANSWERED,
+                lambda c, right, t: (right[c >= t].sum() / np.sum(c >= t), np.mean(c >= t)),
+            ),
+        ],
+        hints=["Mark the answered questions first.", "`right[answered]` keeps only their results."],
+        reasoning="The threshold trades one for the other, so neither means much alone.",
+    ),
+    Question(
+        "better_assistant",
+        prompt="One assistant is 99% accurate and another 90%. Which is more useful?",
+        options=["The first", "The second", "It depends on how many questions each answers"],
+        answer="c",
+        mistakes={
+            "a": ("accuracy without coverage", "Suppose that it answers one question in fifty."),
+            "b": ("coverage assumed", "Nothing here says that it answers more."),
+        },
+        hints=[
+            "Look at the left end of the risk curve.",
+            "They could be one model at two thresholds.",
+        ],
+        reasoning="Compare at equal coverage, or by total cost.",
+    ),
+    Exercise(
+        "honest_cost",
+        solution=honest_cost,
+        cases=[([0.5, 0.7], [0.8, 0.6]), ([0.9, 0.4, 0.6], [0.3, 0.5, 0.7])],
+        random_case=lambda generator: tuple(generator.permutation(10).reshape(2, 5) / 10),
+        mistakes=[
+            Mistake(
+                "threshold tuned on the test set",
+                "You let the test questions pick the threshold, "
+                "so they no longer stand for new ones.",
+                lambda validation, test: test.min(),
+            ),
+            Mistake(
+                "validation score reported",
+                "That score won a contest, so it includes luck. Report one from fresh questions.",
+                lambda validation, test: validation.min(),
+            ),
+        ],
+        hints=["One array chooses and the other reports.", "`np.argmin` gives a position."],
+        reasoning="The smallest of many noisy numbers is too small. "
+        "Choosing on one set and reading "
+        "the result off another removes that bias.",
+    ),
+    Question(
+        "grounded_but_wrong",
+        prompt="Asked about leave for jury duty, "
+        "an assistant quotes the sick leave passage word for "
+        "word. Which check should have stopped it?",
+        options=["The verifier's support score", "The relevance score", "The department's softmax"],
+        answer="b",
+        mistakes={
+            "a": (
+                "grounded taken for right",
+                "The answer is a faithful quotation, so it is supported.",
+            ),
+            "c": ("softmax can abstain", "It must pick a department, and HR is a fair pick."),
+        },
+        hints=["Is the quotation false?", "Which score compares the passage with the question?"],
+        reasoning="Support links answer to passage; relevance links passage to question. "
+        "Both must hold.",
+    ),
+]

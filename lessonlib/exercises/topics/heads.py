@@ -1,0 +1,224 @@
+"""Thresholds, metrics, tags and calibration."""
+
+from typing import Any
+
+import numpy as np
+
+from lessonlib.exercises.exercise import Case, Exercise, Mistake
+from lessonlib.exercises.question import Prediction, Question
+from lessonlib.nn import metrics
+from lessonlib.nn.activations import sigmoid, softmax
+from lessonlib.nn.arrays import Array
+
+
+def total_cost(
+    predicted: Array, actual: Array, false_yes_cost: float, false_no_cost: float
+) -> float:
+    false_yeses = np.sum(predicted & ~actual)
+    false_noes = np.sum(~predicted & actual)
+    return false_yeses * false_yes_cost + false_noes * false_no_cost
+
+
+def precision_recall_f1(predicted: Array, actual: Array) -> tuple[float, float, float]:
+    hits = np.sum(predicted & actual)
+    if hits == 0:  # covers every way of dividing by zero
+        return 0, 0, 0
+    precision, recall = hits / np.sum(predicted), hits / np.sum(actual)
+    return precision, recall, 2 * precision * recall / (precision + recall)
+
+
+def multi_label(logits: Array, threshold: float) -> Array:
+    return sigmoid(logits) > threshold
+
+
+def overconfidence(logits: Array, targets: Array) -> float:
+    confidence = np.max(softmax(logits), axis=-1)
+    right = np.argmax(logits, axis=-1) == targets
+    return np.mean(confidence) - np.mean(right)
+
+
+def _decisions(*rows: str) -> Case:
+    return tuple([letter == "y" for letter in row] for row in rows)
+
+
+def _random_decisions(generator: np.random.Generator) -> Case:
+    return tuple(np.r_[True, generator.random(7) < 0.5] for _ in range(2))
+
+
+def _unguarded(hits: Any, claimed: Any, present: Any) -> tuple[Any, Any, Any]:
+    precision, recall = hits / claimed, hits / present
+    return precision, recall, 2 * precision * recall / (precision + recall)
+
+
+def _plain_mean(predicted: Array, actual: Array) -> tuple[float, float, float]:
+    precision, recall, _ = precision_recall_f1(predicted, actual)
+    return precision, recall, (precision + recall) / 2
+
+
+TASKS = [
+    Prediction(
+        "costly_yes",
+        prompt='Wrongly saying "allowed" costs ten times as much as wrongly saying "not allowed". '
+        "Where should the threshold for saying yes go?",
+        options=["Below 0.5", "At 0.5, where yes and no are equally likely", "Above 0.5"],
+        answer="c",
+        mistakes={
+            "a": ("threshold moved the wrong way", "A lower threshold says yes more often."),
+            "b": ("threshold fixed at 0.5", "That makes the fewest errors, not the cheapest ones."),
+        },
+        reasoning="The costlier a wrong yes, the surer we should be before saying yes.",
+    ),
+    Exercise(
+        "total_cost",
+        solution=total_cost,
+        cases=[(*_decisions("y", "n"), 5, 2), (*_decisions("yynyn", "ynynn"), 3, 0.5)],
+        random_case=lambda generator: (*_random_decisions(generator), 7, 2),
+        mistakes=[
+            Mistake(
+                "costs swapped",
+                "A false yes is one that the model said, and that was not true.",
+                lambda said, true, yes, no: total_cost(said, true, no, yes),
+            ),
+            Mistake(
+                "errors counted, not priced",
+                "Every error counts as 1 here. The two kinds have their own costs.",
+                lambda said, true, yes, no: np.sum(said != true),
+            ),
+        ],
+        hints=["Count each kind of error first.", "`predicted & ~actual` marks the false yeses."],
+        reasoning="Only the two off-diagonal cells of the confusion matrix cost anything.",
+    ),
+    Exercise(
+        "precision_recall_f1",
+        solution=precision_recall_f1,
+        reference=metrics.precision_recall_f1,
+        cases=[_decisions("yy", "yn"), _decisions("yynnn", "ynyyn")],
+        edge_cases=[
+            _decisions("nn", "yn"),
+            _decisions("yn", "nn"),
+            _decisions("yn", "ny"),
+            _decisions("n", "n"),
+        ],
+        random_case=_random_decisions,
+        mistakes=[
+            Mistake(
+                "precision and recall swapped",
+                "Precision judges the yeses that the model gave. "
+                "Recall judges those it should have.",
+                lambda predicted, actual: precision_recall_f1(actual, predicted),
+            ),
+            Mistake(
+                "F1 as the arithmetic mean",
+                "A plain average lets one good score hide one bad score. F1 stays near the worse.",
+                _plain_mean,
+            ),
+            Mistake(
+                "division by zero",
+                "With no yeses, or no hits, there is nothing to divide by. "
+                "Return 0 for that score.",
+                lambda p, a: _unguarded(np.sum(p & a), p.sum(), a.sum()),
+                lambda p, a: _unguarded(int(np.sum(p & a)), int(p.sum()), int(a.sum())),
+            ),
+            Mistake(
+                "(n, 1) against (n,)",
+                "A column met a flat array, so NumPy compared every prediction with every label. "
+                "Keep both arrays flat.",
+                lambda p, a: precision_recall_f1(*np.broadcast_arrays(p[:, None], a)),
+                lambda p, a: _unguarded(np.sum(p[:, None] & a), p.sum(), a.sum()),
+            ),
+        ],
+        hints=[
+            "Count the hits: `predicted & actual`.",
+            "If there are none, all three scores are 0.",
+        ],
+        reasoning="Both scores share the hits, "
+        "and divide by what was claimed or by what was there. "
+        "F1 is high only when both are.",
+    ),
+    Exercise(
+        "multi_label",
+        solution=multi_label,
+        cases=[([0.3], 0.5), ([2.0, 1.5, -1.0], 0.5), ([-0.5, -2.0, 0.9], 0.3), ([1.0, 3.0], 0.8)],
+        edge_cases=[([-1000.0, 1000.0], 0.5), ([-1, 1], 0.6)],
+        random_case=lambda generator: (generator.normal(0, 2, (2, 4)).round(2) + 0.005, 0.4),
+        mistakes=[
+            Mistake(
+                "softmax before the threshold",
+                "Your tags compete for a total of 1, so two strong tags weaken each other.",
+                lambda logits, threshold: softmax(logits) > threshold,
+            ),
+            Mistake(
+                "threshold applied to the logits",
+                "The threshold is a chance from 0 to 1, and logits are on another scale.",
+                lambda logits, threshold: logits > threshold,
+            ),
+            Mistake(
+                "threshold ignored", "Your cut is always at 0.5.", lambda logits, _: logits > 0
+            ),
+        ],
+        hints=["Each tag is its own yes/no question.", "Turn logits into chances, then compare."],
+        reasoning="A sigmoid looks at one logit alone, so any number of tags can pass, or none.",
+    ),
+    Question(
+        "which_head",
+        prompt="A message may be urgent, confidential, both or neither. Which head fits?",
+        options=["A softmax over the two", "Two sigmoids", "One sigmoid"],
+        answer="b",
+        mistakes={
+            "a": ("softmax for tags that can coincide", "How would it say both, or neither?"),
+            "c": ("one output for two questions", "One number answers one yes/no question."),
+        },
+        hints=["Can the answers be true together?", "Count the yes/no questions."],
+        reasoning="These are two independent yes/no questions, so each gets its own sigmoid.",
+    ),
+    Exercise(
+        "overconfidence",
+        solution=overconfidence,
+        cases=[([[2.0, 0.0]], [1]), ([[2.0, 0.0, 1.0], [0.0, 0.5, -1.0]], [0, 1])],
+        random_case=lambda g: (g.normal(0, 2, (4, 3)).round(2), g.integers(0, 3, 4)),
+        mistakes=[
+            Mistake(
+                "logit taken for confidence",
+                "A confidence lies from 0 to 1. The top logit does not.",
+                lambda z, y: z.max(-1).mean() - np.mean(z.argmax(-1) == y),
+            ),
+            Mistake(
+                "confidence in the right class",
+                "Confidence is the share of the class that the model chose, right or wrong.",
+                lambda z, y: softmax(z)[range(len(y)), y].mean() - np.mean(z.argmax(-1) == y),
+            ),
+            Mistake(
+                "sign dropped",
+                "A model that is too sure should come out positive, and a modest one negative.",
+                lambda z, y: -overconfidence(z, y),
+                lambda z, y: abs(overconfidence(z, y)),
+            ),
+        ],
+        hints=[
+            "Confidence is each row's top share.",
+            "`np.argmax(..., axis=-1)` gives each choice.",
+        ],
+        reasoning="A calibrated model's mean confidence equals its accuracy. "
+        "A gap of 0 is not proof, "
+        "though: errors in different bands can cancel, which the diagram would show.",
+    ),
+    Question(
+        "meaning_of_091",
+        prompt="A sigmoid head outputs 0.91. When may you read that as a 91% chance?",
+        options=[
+            "Always: sigmoid outputs are probabilities",
+            "If the model's accuracy is at least 91%",
+            "If about 91% of held-out cases with such scores turned out true",
+        ],
+        answer="c",
+        mistakes={
+            "a": (
+                "output taken as probability",
+                "Double every logit: the same model now says 0.99.",
+            ),
+            "b": ("accuracy taken for calibration", "Temperature changes scores but not accuracy."),
+        },
+        hints=["What did the temperature slider change?", "What does the diagonal stand for?"],
+        reasoning="Lying between 0 and 1 does not make a number a chance. Only checking does.",
+    ),
+]

@@ -1,0 +1,186 @@
+"""Reading, pooling and altering pretrained models."""
+
+import numpy as np
+
+from lessonlib.exercises.exercise import Exercise, Mistake
+from lessonlib.exercises.question import Prediction, Question
+from lessonlib.nn import layers
+from lessonlib.nn.activations import softmax
+from lessonlib.nn.arrays import Array
+from lessonlib.nn.losses import cross_entropy
+
+
+def mean_pool(hidden: Array, present: Array) -> Array:
+    return np.mean(hidden[present], axis=0)
+
+
+def rms_norm(x: Array, eps: float) -> Array:
+    mean_square = np.mean(x**2, axis=-1, keepdims=True)
+    return x / np.sqrt(mean_square + eps)
+
+
+def next_token_loss(logits: Array, tokens: Array) -> float:
+    return float(cross_entropy(logits[:-1], tokens[1:]))
+
+
+def attention_softmax(scores: Array) -> Array:
+    weights = np.exp(scores - np.max(scores, axis=-1, keepdims=True))
+    return weights / np.sum(weights, axis=-1, keepdims=True)
+
+
+TASKS = [
+    Exercise(
+        "mean_pool",
+        solution=mean_pool,
+        cases=[([[1.0, 2.0], [3.0, 6.0], [9.0, 9.0]], [True, True, False])],
+        random_case=lambda g: (g.normal(size=(4, 3)).round(1), g.permutation([True] * 3 + [False])),
+        mistakes=[
+            Mistake(
+                "padding averaged in",
+                "A sentence's vector would change with the length of its neighbours in the batch.",
+                lambda hidden, present: hidden.mean(axis=0),
+            ),
+            Mistake(
+                "divided by the padded length",
+                "You leave the padding out of the sum, but still count it.",
+                lambda hidden, present: (hidden * present[:, None]).mean(axis=0),
+            ),
+            Mistake(
+                "averaged over features",
+                "You get a number per token. A sentence vector has one per feature.",
+                lambda hidden, present: hidden[present].mean(axis=-1),
+            ),
+        ],
+        hints=["`hidden[present]` keeps the real rows.", "Average down the columns."],
+        reasoning="Padding rows hold ordinary-looking numbers, "
+        "so they must be left out by the mask.",
+    ),
+    Question(
+        "found_a_head",
+        prompt='You search 72 heads, and in one of them "it" looks mostly at "invoice". '
+        "What have you shown?",
+        options=[
+            "That head works out what pronouns mean",
+            'The model has understood what "it" means',
+            "Only that: it needs testing on other sentences",
+        ],
+        answer="c",
+        mistakes={
+            "a": ("one example proves a role", "What simpler habit would give the same picture?"),
+            "b": (
+                "attention read as understanding",
+                "Weights do not show what is done with a value.",
+            ),
+        },
+        hints=["You picked the best of 72.", "What did the control sentences show?"],
+        reasoning="A search always has a winner. A claim needs cases that could have refuted it.",
+    ),
+    Exercise(
+        "rms_norm",
+        solution=rms_norm,
+        reference=layers.rms_norm,
+        cases=[([[3.0, 4.0]], 1e-5), ([[1.0, 3.0], [10.0, 50.0]], 0.5)],
+        edge_cases=[([[0.0, 0.0]], 1e-5), ([[3, 4]], 1e-5)],
+        random_case=lambda generator: (generator.normal(1, 2, (2, 3)).round(1), 0.01),
+        mistakes=[
+            Mistake(
+                "mean removed", "That is layer norm. This one only rescales.", layers.layer_norm
+            ),
+            Mistake(
+                "sum for mean",
+                "Your outputs shrink as the model gets wider.",
+                lambda x, eps: x / np.sqrt(np.sum(x**2, -1, keepdims=True) + eps),
+            ),
+            Mistake(
+                "variance for mean square",
+                "Variance measures distance from the mean. Here it is the distance from 0.",
+                lambda x, eps: x / np.sqrt(x.var(-1, keepdims=True) + eps),
+            ),
+        ],
+        hints=["Root, mean, square: work from right to left.", "Last axis, with `keepdims`."],
+        reasoning="It is layer norm without the centring, "
+        "which saves a step and still fixes the size.",
+    ),
+    Exercise(
+        "next_token_loss",
+        solution=next_token_loss,
+        cases=[([[1.0, 3.0], [2.0, -1.0]], [0, 1])],
+        random_case=lambda generator: (
+            generator.normal(size=(4, 4)).round(1),
+            generator.permutation(4),
+        ),
+        mistakes=[
+            Mistake(
+                "no shift",
+                "You score each row against the token that it has just read, not the one to come.",
+                cross_entropy,
+            ),
+            Mistake(
+                "shifted the wrong way",
+                "You score each row against the token before it.",
+                lambda logits, tokens: cross_entropy(logits[1:], tokens[:-1]),
+            ),
+        ],
+        hints=[
+            "Row 0 predicts token 1.",
+            "The last row has no target; the first token has no row.",
+        ],
+        reasoning="Dropping the last row and the first token lines each "
+        "prediction up with its target.",
+    ),
+    Prediction(
+        "swap_gelu",
+        prompt="ReLU and GELU never differ by more than 0.17. "
+        "We put ReLU into a model trained with "
+        "GELU, without retraining. What happens to its loss?",
+        options=["It hardly moves", "It gets much worse", "It improves"],
+        answer="b",
+        mistakes={
+            "a": (
+                "small differences stay small",
+                "Where do most scores lie, and how many are summed?",
+            ),
+            "c": ("activations are interchangeable", "The weights were fitted to the other curve."),
+        },
+        reasoning="Most units sit where the two differ, and thousands of small changes add up.",
+    ),
+    Question(
+        "swap_meaning",
+        prompt="The swap made the model much worse. What follows?",
+        options=[
+            "GELU is better than ReLU",
+            "Trained weights depend on the activation that they were trained with",
+            "The model has dead units",
+        ],
+        answer="b",
+        mistakes={
+            "a": ("swap taken for a comparison", "Did ReLU get a chance to train its own weights?"),
+            "c": ("damage taken for dead units", "Nothing was trained here, so nothing could die."),
+        },
+        hints=["What would swapping the other way do?", "Recall what made lesson 10 fair."],
+        reasoning="To compare activations, train a model with each. "
+        "A swap only measures a mismatch.",
+    ),
+    Exercise(
+        "attention_softmax",
+        solution=attention_softmax,
+        reference=softmax,
+        cases=[([[[1.0, -np.inf], [0.5, 2.0]]],)],
+        edge_cases=[([[[1000.0, -np.inf], [-1000.0, -1001.0]]],)],
+        random_case=lambda generator: (generator.normal(size=(2, 2, 3)).round(1),),
+        mistakes=[
+            Mistake(
+                "axis 1 for the last axis",
+                "With heads in front, axis 1 holds the queries. The keys are on the last axis.",
+                lambda scores: softmax(scores, axis=1),
+            ),
+            Mistake(
+                "no shift",
+                "Real scores can be large enough to overflow, or to round to 0. Shift each row.",
+                lambda scores: np.exp(scores) / np.exp(scores).sum(-1, keepdims=True),
+            ),
+        ],
+        hints=["It is lesson 03's softmax.", "`axis=-1` works for any number of leading axes."],
+        reasoning="exp(-inf) is 0, so the mask needs no special handling once the row is shifted.",
+    ),
+]

@@ -1,0 +1,236 @@
+"""Real checkpoints on the course's own forward pass."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tokenizers import Encoding, Tokenizer
+from tokenizers.decoders import DecodeStream
+
+from lessonlib.models.batching import in_batches, pad
+from lessonlib.models.checkpoints import Tensors, locate, read_json
+from lessonlib.models.families import FAMILIES, vetted
+from lessonlib.models.names import COURSE_MODELS
+from lessonlib.nn.arrays import Array, Weights
+from lessonlib.nn.layers import linear
+from lessonlib.nn.losses import cross_entropy
+from lessonlib.nn.sampling import choose
+from lessonlib.nn.transformer import Config, Memory, Pass, forward
+
+TOKENS_AT_ONCE = 256  # a causal model reads long text in parts, so attention's table stays small
+MOST_CHARACTERS_PER_TOKEN = 100
+
+
+@dataclass(frozen=True, repr=False)
+class Model:
+    name: str
+    folder: Path
+    config: Config
+    weights: Weights
+    tokenizer: Tokenizer
+    limit: int  # tokens
+    stop_tokens: list[int]
+
+    @property
+    def width(self) -> int:
+        return self.weights["embedding"].shape[1]
+
+    def changed(self, **fields: Any) -> "Model":
+        """The same weights under other `Config` fields, such as activation=relu."""
+        return replace(self, config=replace(self.config, **fields))
+
+    def encode(self, text: str, pair: str | None = None) -> Encoding:
+        if not isinstance(text, str):
+            raise TypeError(f"Expected text, but got {text!r:.40}.")
+        too_long = f"The text is too long: {self.name} reads at most {self.limit} tokens"
+        if len(text) + len(pair or "") > MOST_CHARACTERS_PER_TOKEN * self.limit:
+            raise ValueError(f"{too_long}.")
+        encoding = self.tokenizer.encode(text, pair)
+        if len(encoding) > self.limit:
+            raise ValueError(f"{too_long}, and this has {len(encoding)}.")
+        if not len(encoding):
+            raise ValueError("The text is empty.")
+        return encoding
+
+    def spell(self, token: int) -> str:
+        return self.tokenizer.decode([token], skip_special_tokens=False)
+
+    def tokens(self, text: str) -> list[str]:
+        return [self.spell(token) for token in self.encode(text).ids]
+
+    def windows(self, text: str, beside: str = "") -> list[str]:
+        """The text, cut between words into parts that fit the model beside another text."""
+        if len(text.encode()) + len(beside.encode()) + 3 <= self.limit:  # a token is a byte or more
+            return [text]
+        room = self.limit - len(self.encode(beside or " ")) - 16  # a cut word may split differently
+        if room < 1:
+            raise ValueError(f"The question leaves no room for a passage in {self.limit} tokens.")
+        offsets = self.tokenizer.encode(text, add_special_tokens=False).offsets
+        cuts = [0, *(start for start, _ in offsets[room::room]), len(text)]
+        return [text[start:end] for start, end in pairwise(cuts)]
+
+    def run(self, text: str) -> Pass:
+        """Every intermediate, for one text."""
+        return forward(self.weights, self.config, self.encode(text).ids)
+
+    def _read(
+        self, tokens: list[int], past: Sequence[Memory] = ()
+    ) -> tuple[Array, Sequence[Memory]]:
+        parts = []
+        for start in range(0, len(tokens), TOKENS_AT_ONCE):
+            some = tokens[start : start + TOKENS_AT_ONCE]
+            result = forward(self.weights, self.config, some, past=past, keep=False)
+            parts.append(result.hidden)
+            past = result.memory
+        return np.concatenate(parts), past
+
+    def _hidden(self, encodings: Sequence[Encoding]) -> tuple[Array, Array]:
+        tokens, present = pad([encoding.ids for encoding in encodings])
+        if self.config.causal and len(encodings) == 1:
+            return self._read(encodings[0].ids)[0][None], present
+        segments, mask = pad([e.type_ids for e in encodings])[0], None if present.all() else present
+        result = forward(self.weights, self.config, tokens, mask, segments=segments, keep=False)
+        return result.hidden, present
+
+    def embed(self, texts: Sequence[str]) -> Array:
+        """A unit vector per text: its tokens' mean, or its first token if the model says so."""
+        if isinstance(texts, str):
+            raise TypeError("embed takes a list of texts. Put a single text in brackets.")
+        rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
+        if not rows:
+            return np.empty((0, self.width), np.float32)
+        encodings, first_only = (
+            [self.encode(text) for text in rows],
+            _pools_first_token(self.folder),
+        )
+
+        def pooled(batch: list[int]) -> Array:
+            hidden, present = self._hidden([encodings[row] for row in batch])
+            total = hidden[:, 0] if first_only else np.sum(hidden * present[..., None], axis=1)
+            return total / np.linalg.norm(total, axis=-1, keepdims=True)
+
+        vectors = in_batches(pooled, list(map(len, encodings)), "Encoding")
+        return vectors[[rows[text] for text in texts]]
+
+    def _classify(self, encodings: Sequence[Encoding]) -> Array:
+        if "pooler" not in self.weights:
+            raise ValueError(f"{self.name} has no head that the course can score with. Try .embed.")
+        first = self._hidden(encodings)[0][:, 0]
+        return linear(np.tanh(linear(first, self.weights["pooler"])), self.weights["head"])
+
+    def score(self, pairs: Sequence[tuple[str, str]]) -> Array:
+        """A cross-encoder's logit for each (question, passage)."""
+        if not pairs:
+            return np.empty(0, np.float32)
+        encodings = [self.encode(*pair) for pair in pairs]
+        lengths = list(map(len, encodings))
+        logits = in_batches(
+            lambda rows: self._classify([encodings[r] for r in rows]), lengths, "Reranking"
+        )
+        if logits.shape[1] != 1:
+            raise ValueError(
+                f"{self.name} has {logits.shape[1]} classes, not one score. Try .logits."
+            )
+        return logits[:, 0]
+
+    def logits(self, text: str, pair: str | None = None) -> Array:
+        """Next-token logits, a row per token; or from a classifier, one logit per class."""
+        encoding = self.encode(text, pair)
+        if not self.config.causal:
+            return self._classify([encoding])[0]
+        return linear(self._read(encoding.ids)[0], self.weights["head"])
+
+    def loss(self, text: str) -> float:
+        """A language model's mean cross-entropy on every token after the first."""
+        self._require_language_model()
+        return float(cross_entropy(self.logits(text)[:-1], self.encode(text).ids[1:]))
+
+    def stream(
+        self, text: str, max_new_tokens: int = 30, *, seed: int = 0, **sampling: Any
+    ) -> Iterator[str]:
+        """The continuation, piece by piece. Greedy, unless temperature, top_k or top_p is given."""
+        self._require_language_model()
+        tokens, generator = self.encode(text).ids, np.random.default_rng(seed)
+        if not 0 <= max_new_tokens <= self.limit - len(tokens):
+            raise ValueError(
+                f"max_new_tokens is {max_new_tokens}, but the prompt leaves room for 0 to "
+                f"{self.limit - len(tokens)}: {self.name} reads at most {self.limit} tokens."
+            )
+        decoder = DecodeStream(tokens, skip_special_tokens=True)  # holds back half a character
+        past: Sequence[Memory] = ()
+        for _ in range(max_new_tokens):
+            hidden, past = self._read(tokens, past)  # only the new token: the rest is remembered
+            token = choose(linear(hidden[-1], self.weights["head"]), generator, **sampling)
+            if token in self.stop_tokens:
+                return
+            yield decoder.step(self.tokenizer, token) or ""
+            tokens = [token]
+
+    def generate(self, text: str, max_new_tokens: int = 30, **settings: Any) -> str:
+        """The whole continuation. It takes the same settings as `stream`."""
+        return "".join(self.stream(text, max_new_tokens, **settings))
+
+    def chat_prompt(self, message: str) -> str:
+        """A user's message in the layout that a chat model was trained on."""
+        from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+        settings, file = (
+            read_json(self.folder / "tokenizer_config.json"),
+            self.folder / "chat_template.jinja",
+        )
+        template = file.read_text("utf-8") if file.exists() else settings.get("chat_template")
+        if not template:
+            raise ValueError(f"{self.name} is not a chat model. Give it text to continue instead.")
+        layout = ImmutableSandboxedEnvironment(trim_blocks=True, lstrip_blocks=True).from_string(
+            template
+        )
+        messages = [{"role": "user", "content": message}]
+        return layout.render(settings, messages=messages, add_generation_prompt=True)
+
+    def _require_language_model(self) -> None:
+        if not self.config.causal:
+            raise ValueError(f"{self.name} reads text but does not predict the next word.")
+
+    def __repr__(self) -> str:
+        return f"Model({self.name!r}, {len(self.weights['blocks'])} blocks, width {self.width})"
+
+
+def _pools_first_token(folder: Path) -> bool:
+    """Follow a sentence-transformers model's own recipe, or refuse it."""
+    steps = {step["type"].rpartition(".")[2] for step in read_json(folder / "modules.json")}
+    pooling = read_json(folder / "1_Pooling/config.json")
+    modes = {name for name, on in pooling.items() if name.startswith("pooling_mode_") and on}
+    modes |= {f"pooling_mode_{pooling['pooling_mode']}"} if "pooling_mode" in pooling else set()
+    first = bool(modes) and modes <= {"pooling_mode_cls_token", "pooling_mode_cls"}
+    unknown = steps - {"Transformer", "Pooling", "Normalize"}
+    unknown |= set() if first else modes - {"pooling_mode_mean_tokens", "pooling_mode_mean"}
+    if unknown:
+        raise ValueError(f"The embedding step {', '.join(sorted(unknown))} is not implemented.")
+    return first
+
+
+def load(name_or_folder: str | Path) -> Model:
+    """A BERT, GPT-2 or Llama model, from a folder or by its Hugging Face name."""
+    folder = locate(name_or_folder, vetted)
+    settings = vetted(read_json(folder / "config.json"))
+    family = FAMILIES[settings["model_type"]]
+    config, weights = family.convert(settings, Tensors(folder, family.prefix))
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer.no_padding()
+    tokenizer.no_truncation()  # some files ask for text to be cut off silently
+    limit = (
+        len(weights["position"]) if "position" in weights else settings["max_position_embeddings"]
+    )
+    stop = (settings | read_json(folder / "generation_config.json")).get("eos_token_id")
+    return Model(
+        str(name_or_folder), folder, config, weights, tokenizer, limit, np.ravel(stop).tolist()
+    )
+
+
+def fetch_course_models() -> Iterator[tuple[str, float]]:
+    """Download whichever of the course's models are missing. Yields each name and its megabytes."""
+    for name in COURSE_MODELS:
+        yield name, sum(file.stat().st_size for file in locate(name, vetted).iterdir()) / 1e6

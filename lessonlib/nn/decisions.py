@@ -1,0 +1,71 @@
+"""From scores to decisions. Everything here is chosen on validation data, never on test data."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lessonlib.nn.activations import log_softmax
+from lessonlib.nn.arrays import Array
+
+
+def cheapest_threshold(
+    scores: ArrayLike, cost_if_above: ArrayLike, cost_if_below: ArrayLike
+) -> float:
+    """The cut with the least total cost, where `scores >= cut` counts as above.
+
+    Scores lie from 0 to 1. The cut falls midway between two of them, or is 0 (everything is above)
+    or inf (nothing is). Of equally cheap cuts, the highest is taken.
+    """
+    if not np.size(scores):
+        raise ValueError("A threshold needs at least one validation example.")
+    distinct, group = np.unique(scores, return_inverse=True)
+    extra = np.broadcast_to(np.subtract(cost_if_above, cost_if_below, dtype=float), group.shape)
+    totals = np.cumsum(np.r_[0, np.bincount(group, extra)[::-1]])
+    cuts = np.r_[0, (distinct[1:].astype(float) + distinct[:-1]) / 2, np.inf]
+    return float(cuts[::-1][np.argmin(totals.round(9))])
+
+
+def yes_threshold(
+    chances: ArrayLike, actual: ArrayLike, false_yes: float, false_no: float
+) -> float:
+    """Say yes from this chance upwards, given the cost of each kind of error."""
+    _require_costs(false_yes, false_no)
+    actual = np.asarray(actual, bool)
+    return cheapest_threshold(chances, false_yes * ~actual, false_no * actual)
+
+
+def abstain_threshold(
+    confidence: ArrayLike, right: ArrayLike, wrong: float, abstain: float
+) -> float:
+    """Answer from this confidence upwards, given the cost of a wrong answer and of giving none."""
+    _require_costs(wrong, abstain)
+    return cheapest_threshold(confidence, wrong * ~np.asarray(right, bool), abstain)
+
+
+def _require_costs(*costs: float) -> None:
+    if not all(0 <= cost < np.inf for cost in costs):
+        raise ValueError(f"Costs must be finite and not negative, but they are {costs}.")
+
+
+def fit_temperature(logits: Array, targets: Array) -> float:
+    """The temperature, from 0.1 to 20, that gives the least cross-entropy.
+
+    As in Platt scaling, a little doubt is kept about each label. Without it, a handful of right
+    answers would drive the temperature to 0 and every confidence to 1.
+    """
+    from scipy.optimize import minimize_scalar  # slow to import
+
+    doubt = 1 / (len(logits) + 2)
+
+    def loss(log_temperature: float) -> float:
+        logs = log_softmax(logits.astype(float), np.exp(log_temperature))
+        return -(1 - doubt) * logs[np.arange(len(logs)), targets].mean() - doubt * logs.mean()
+
+    return float(np.exp(minimize_scalar(loss, bounds=np.log([0.1, 20])).x))
+
+
+def risk_coverage(confidence: ArrayLike, right: ArrayLike) -> tuple[Array, Array]:
+    """As the threshold falls: the share of questions answered, and the share of answers wrong."""
+    _, group = np.unique(np.negative(confidence), return_inverse=True)
+    answered = np.cumsum(np.bincount(group))
+    wrong = np.cumsum(np.bincount(group, ~np.asarray(right, bool)))
+    return answered / answered[-1], wrong / answered

@@ -1,0 +1,47 @@
+"""Settings for the tests and the notebooks alike."""
+
+import importlib
+import os
+from functools import cache
+
+import pytest
+from hypothesis import settings
+
+os.environ["TQDM_DISABLE"] = "1"  # whether a bar appears depends on the speed of the machine
+os.environ["OMP_NUM_THREADS"] = "1"  # the test workers already keep the cores busy
+settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def needs(present, reason):
+    """Skip, with the reason, when something optional is missing. In CI it must be there."""
+    if not present:
+        (pytest.fail if os.environ.get("LESSONLIB_REQUIRE_ALL") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def torch():
+    needs(importlib.util.find_spec("torch"), "PyTorch is not installed")
+    return importlib.import_module("torch")
+
+
+@pytest.fixture(scope="session")
+def transformers(torch):
+    needs(importlib.util.find_spec("transformers"), "transformers is not installed")
+    return importlib.import_module("transformers")
+
+
+@cache
+def why_no_models():
+    from lessonlib.models.pretrained import fetch_course_models
+
+    try:
+        list(fetch_course_models())
+    except OSError as error:
+        return str(error)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("real_models") or "11_inside_real_models" in item.nodeid:
+        needs(not why_no_models(), f"no pretrained models: {why_no_models()}")
