@@ -20,18 +20,20 @@ def routing(label, encoder):
     said = np.array(head.predict(known.test.texts))
     yield Row(f"CLINC150, {label}: accuracy", "%", 100 * accuracy(said, known.test.labels))
 
-    # The threshold with the most right decisions on the validation questions, as in the paper.
+    # Two rules for the threshold, both applied to the validation questions.
     strangers = unknown.validation.texts
     right = np.array(head.predict(known.validation.texts)) == known.validation.labels
+    sure = head.confidence(known.validation.texts + strangers)
     lost_if_answered = np.r_[np.zeros(len(right)), np.ones(len(strangers))]
     lost_if_refused = np.r_[right, np.zeros(len(strangers))]
-    cut = cheapest_threshold(
-        head.confidence(known.validation.texts + strangers), lost_if_answered, lost_if_refused
-    )
-    kept = (said == known.test.labels) & (head.confidence(known.test.texts) >= cut)
-    refused = head.confidence(unknown.test.texts) < cut
-    yield Row(f"CLINC150, {label}, abstaining: in-scope accuracy", "%", 100 * kept.mean())
-    yield Row(f"CLINC150, {label}, abstaining: out-of-scope recall", "%", 100 * refused.mean())
+    cuts = {"fewest errors": cheapest_threshold(sure, lost_if_answered, lost_if_refused)}
+    if right.sum() >= (needed := round(0.955 * len(right))):
+        cuts["keep 95.5% in scope"] = np.sort(sure[: len(right)][right])[-needed]
+    for rule, cut in cuts.items():
+        kept = (said == known.test.labels) & (head.confidence(known.test.texts) >= cut)
+        refused = head.confidence(unknown.test.texts) < cut
+        yield Row(f"CLINC150, {label}, {rule}: in-scope accuracy", "%", 100 * kept.mean())
+        yield Row(f"CLINC150, {label}, {rule}: out-of-scope recall", "%", 100 * refused.mean())
 
 
 def tagging(label, encoder):

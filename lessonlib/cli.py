@@ -1,19 +1,49 @@
 """The `lessonlib` command."""
 
 import argparse
+from collections.abc import Callable
 from pathlib import Path
 
-from lessonlib.classroom.lessons import copy_missing, open_lab
+from lessonlib.classroom.lessons import copy_missing, find_lesson, lessons, open_lab
 
 
-def _start(arguments: argparse.Namespace) -> None:
+def _copy(arguments: argparse.Namespace) -> Path:
     folder = arguments.folder.expanduser().resolve()
     if folder.exists() and not folder.is_dir():
         raise NotADirectoryError(f"{folder} is a file. Name a folder for your lessons.")
     copied = copy_missing(folder)
-    print(f"Your lessons are in {folder} ({len(copied)} new, none overwritten).", flush=True)
+    print(f"Your lessons are in {folder} ({len(copied)} new files, none overwritten).", flush=True)
+    return folder
+
+
+def _start(arguments: argparse.Namespace) -> None:
     options = ["--no-browser"] if arguments.no_browser else []
-    open_lab(folder, options + ([f"--port={arguments.port}"] if arguments.port else []))
+    open_lab(_copy(arguments), options + ([f"--port={arguments.port}"] if arguments.port else []))
+
+
+def _doctor(_: argparse.Namespace) -> None:
+    from lessonlib.classroom.doctor import examine
+
+    findings = list(examine())
+    print(*(f"{state:8}{what}" for state, what in findings), sep="\n")
+    if any(state == "PROBLEM" for state, _ in findings):
+        raise SystemExit(1)
+
+
+def _slides(arguments: argparse.Namespace) -> None:
+    from lessonlib.classroom.publishing import publish
+
+    chosen = [find_lesson(arguments.lesson)] if arguments.lesson else lessons()
+    print(f"Open {publish(chosen, arguments.out)}")
+
+
+def _grade(arguments: argparse.Namespace) -> None:
+    from lessonlib.classroom.grading import grade
+    from lessonlib.classroom.kernel import Limits
+
+    lesson = find_lesson(arguments.lesson) if arguments.lesson else None
+    limits = Limits(arguments.seconds, arguments.megabytes)
+    print(grade(arguments.folder, arguments.out, lesson, limits, arguments.workers))
 
 
 def _fetch(arguments: argparse.Namespace) -> None:
@@ -36,30 +66,55 @@ def _refresh(arguments: argparse.Namespace) -> None:
         refresh(path)
 
 
+def _positive(text: str) -> int:
+    if not text.isdigit() or not int(text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="lessonlib", description="The activations course.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    start = commands.add_parser("start", help="copy missing lessons to DIR and open JupyterLab")
-    start.add_argument(
-        "folder",
-        nargs="?",
-        type=Path,
-        default=Path("~/activation-lessons"),
-        metavar="DIR",
-        help="your own folder of lessons (default: %(default)s)",
-    )
-    start.add_argument("--port", type=int, help="default: 8888, or the next free one")
-    start.add_argument("--no-browser", action="store_true", help="only print the address")
-    start.set_defaults(run=_start)
+    def command(run: Callable[[argparse.Namespace], object], purpose: str) -> Callable[..., object]:
+        subparser = commands.add_parser(run.__name__[1:], help=purpose, description=purpose)
+        subparser.set_defaults(run=run)
+        return subparser.add_argument
 
-    fetch = commands.add_parser("fetch", help="download the pretrained models before class")
-    fetch.add_argument("--data", action="store_true", help="also the optional public data sets")
-    fetch.set_defaults(run=_fetch)
+    own_folder = {
+        "nargs": "?",
+        "type": Path,
+        "default": "~/activation-lessons",
+        "metavar": "DIR",
+        "help": "default: %(default)s",
+    }
+    out = {"type": Path, "required": True, "metavar": "FOLDER"}
 
-    refresh = commands.add_parser("refresh", help="for authors: re-run notebooks and save outputs")
-    refresh.add_argument("notebooks", nargs="+", type=Path, metavar="NOTEBOOK")
-    refresh.set_defaults(run=_refresh)
+    option = command(_start, "copy missing lessons to DIR and open JupyterLab")
+    option("folder", **own_folder)
+    option("--port", type=_positive, help="default: 8888, or the next free one")
+    option("--no-browser", action="store_true", help="only print the address")
+
+    command(_copy, "copy missing lessons to DIR")("folder", **own_folder)
+    command(_doctor, "check that this machine can run the course")
+
+    option = command(_fetch, "download the pretrained models before class")
+    option("--data", action="store_true", help="also the optional public data sets")
+
+    option = command(_slides, "write slides and reading pages that work offline")
+    option("lesson", nargs="?", metavar="LESSON", help="a number, such as 03 (default: all)")
+    option("--out", **out)
+
+    option = command(_grade, "mark handed-in notebooks. This RUNS the learners' code")
+    option("folder", type=Path, metavar="DIR", help="notebooks, flat or in a folder per learner")
+    option("--out", **out, help="for marks.csv and summary.html")
+    option("--lesson", help="default: the one that most learners worked on")
+    option("--seconds", type=_positive, default=10, help="for each cell (default: %(default)s)")
+    option("--megabytes", type=_positive, default=2000, help="per notebook (default: %(default)s)")
+    option("--workers", type=_positive, help="default: one per core")
+
+    option = command(_refresh, "for authors: re-run notebooks and save their outputs")
+    option("notebooks", nargs="+", type=Path, metavar="NOTEBOOK")
     return parser
 
 
@@ -70,3 +125,5 @@ def main(argv: list[str] | None = None) -> None:
         arguments.run(arguments)
     except (OSError, ValueError) as error:
         parser.exit(1, f"lessonlib: {error}\n")
+    except KeyboardInterrupt:
+        parser.exit(130, "lessonlib: interrupted\n")

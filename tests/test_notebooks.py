@@ -15,7 +15,7 @@ from lessonlib.ui import TextBox
 from lessonlib.ui.explorer import Explorer
 from tests.lesson_runner import code_cells, run_cell, run_lesson
 
-LEAST = {"00": (1, 1, 1)}  # explorers, code exercises and questions; (3, 4, 2) for the rest
+LEAST = {"00": (1, 1, 1), "12": (2, 3, 4)}  # explorers, code exercises, questions; else (3, 4, 2)
 every_lesson = pytest.mark.parametrize("path", lessons(), ids=lambda path: path.stem)
 
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 WORDS = "words"
 LONGEST_TEXT = 100_000  # characters
 REMEMBERED_TEXTS = 200_000
-MEANING_WEIGHT = 2.5  # of a model's unit vector, beside three word tables of size about 1 each
+MEANING_WEIGHT = 2.0  # of a model's unit vector, beside three word tables of size about 1 each
 
 
 def require_texts(texts: Iterable[str], what: str = "texts") -> list[str]:
@@ -41,6 +41,10 @@ def model(name: str) -> "Model":
 @cache
 def _remembered(name: str) -> dict[str, Array]:
     return {}
+
+
+def forget(name: str, text: str) -> None:
+    _remembered(name).pop(text, None)
 
 
 def meanings(name: str, texts: Sequence[str]) -> Array:

@@ -1,1 +1,1 @@
-"""Getting the lessons to learners, and keeping the saved notebooks readable."""
+"""Running a class: handing out lessons, slides, and marking."""

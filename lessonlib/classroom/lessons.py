@@ -12,11 +12,26 @@ def lessons() -> list[Path]:
     return sorted(NOTEBOOKS.glob("[0-9][0-9]_*.ipynb"))
 
 
+def sheets() -> list[Path]:
+    """The reference pages that the lessons link to."""
+    return sorted(NOTEBOOKS.glob("*.md"))
+
+
+def find_lesson(name: str) -> Path:
+    """A lesson by its number or its file name."""
+    for lesson in lessons():
+        if Path(name).stem.zfill(2) in (lesson.stem, lesson.stem[:2]):
+            return lesson
+    raise ValueError(
+        f"There is no lesson {name!r}. Give a number from 00 to {lessons()[-1].stem[:2]}."
+    )
+
+
 def copy_missing(folder: Path) -> list[Path]:
     """Copy the lessons that the folder lacks. A file that exists is never touched."""
     folder.mkdir(parents=True, exist_ok=True)
     copied = []
-    for lesson in lessons():
+    for lesson in [*lessons(), *sheets()]:
         copy = folder / lesson.name
         try:
             copy.touch(exist_ok=False)

@@ -53,6 +53,7 @@ class Exercise(Task):
     bonus_cases: Sequence[Case] = ()  # beyond the task: an error is fine, a wrong value is not
     mistakes: Sequence[Mistake] = ()
     also_right: Sequence[tuple[Solution, str]] = ()  # other conventions, each with a remark
+    shortcut: str | None = None  # a course function of another name that does the whole job
     is_curve: bool = False  # one number in, one out, so a wrong answer can be plotted
 
     def __post_init__(self) -> None:
@@ -63,7 +64,7 @@ class Exercise(Task):
         generator = np.random.default_rng(list(self.name.encode()))
         everyday = [*self.cases, *(self.random_case(generator) for _ in range(RANDOM_CASES))]
         rounds = (everyday, self.edge_cases, self.bonus_cases)
-        return [sorted(map(_as_arrays, cases), key=_size) for cases in rounds]
+        return [sorted(map(as_arrays, cases), key=_size) for cases in rounds]
 
     def judge(self, answer: Any) -> Verdict:
         untouched = self._untouched("Replace the dots with your code, then run the cell.")
@@ -73,7 +74,7 @@ class Exercise(Task):
             return Verdict("failed", "Hand over the function itself: its name, without brackets.")
 
         standards = [(self._truth, "Right on every input tried."), *self.also_right]
-        overflowed = False
+        overflowed, borrowed = False, getattr(answer, "__module__", "") == self._truth.__module__
         for round_number, cases in enumerate(self._rounds):
             tried = []
             for case in cases:
@@ -85,6 +86,7 @@ class Exercise(Task):
                 if not (outcome.error and round_number == 2):
                     tried.append((case, outcome))
                 overflowed |= outcome.overflowed
+                borrowed |= bool({self.name, self.shortcut} & outcome.course_functions)
             met = [s for s in standards if all(is_right(o, call(s[0], c)) for c, o in tried)]
             if not met:
                 return self._failure(answer, tried, standards[0][0], everyday=round_number == 0)
@@ -96,7 +98,9 @@ class Exercise(Task):
                 " NumPy reports an overflow on extreme inputs. It is harmless here, because the "
                 f'values still come out right. `reveal("{self.name}")` shows a form without it.'
             )
-        return Verdict("passed", remark)
+        if borrowed:
+            remark += " But the course's own function does the work here. Try writing it yourself."
+        return Verdict("passed", remark, borrowed=borrowed)
 
     def _failure(
         self, answer: Solution, tried: list[tuple[Case, Outcome]], truth: Solution, everyday: bool
@@ -144,7 +148,7 @@ class Exercise(Task):
         return code_block(f"def my_{self.name}({arguments}):\n{body}")
 
 
-def _as_arrays(case: Case) -> Case:
+def as_arrays(case: Case) -> Case:
     return tuple(np.array(value) if isinstance(value, list) else value for value in case)
 
 

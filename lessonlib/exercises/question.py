@@ -61,10 +61,12 @@ class Question(Task):
             return given == other
         return math.isclose(given, other, rel_tol=self.tolerance)
 
+    @property
+    def answer_text(self) -> str:
+        return f"({self.answer})" if self.options else f"{self.answer:.4g}"
+
     def _worked_answer(self) -> Html:
-        return code_block(
-            f"Answer: {self.answer}" if self.options else f"Answer: {self.answer:.4g}"
-        )
+        return code_block(f"Answer: {self.answer_text}")
 
 
 class Prediction(Question):

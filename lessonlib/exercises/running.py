@@ -28,6 +28,7 @@ class Outcome:
     edited_input: bool = False
     overflowed: bool = False
     timed_out: bool = False
+    course_functions: frozenset[str] = frozenset()  # the names of ours that it ran
 
 
 class _Discard(io.TextIOBase):
@@ -63,11 +64,14 @@ def call_guarded(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Ou
     """Call a learner's code in a thread of its own, and stop it when its time is up."""
     finished: list[Outcome] = []
     abandoned = threading.Event()
-    may_catch = False
+    may_catch, ours = False, set()
 
     def watch(frame: FrameType, *_: Any) -> Any:
         nonlocal may_catch
-        if frame.f_code.co_filename.startswith(LIBRARIES) or frame.f_globals is globals():
+        if frame.f_globals.get("__name__", "").startswith("lessonlib."):
+            ours.add(frame.f_code.co_name)
+            return None
+        if frame.f_code.co_filename.startswith(LIBRARIES):
             return None
         may_catch |= bool(frame.f_code.co_exceptiontable)
         if not abandoned.is_set():
@@ -89,7 +93,7 @@ def call_guarded(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Ou
         finally:
             abandoned.set()
             worker.join(0.05)
-    outcome.printed = output.used
+    outcome.printed, outcome.course_functions = output.used, frozenset(ours)
     return outcome
 
 

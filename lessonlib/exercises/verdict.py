@@ -21,6 +21,7 @@ class Verdict:
     status: Status
     message: str
     mistake: str | None = None  # the name of a known mistake, when the answer behaves like one
+    borrowed: bool = False  # right, but only by calling the function that was to be written
     picture: "Picture | None" = field(default=None, compare=False)
 
     @property

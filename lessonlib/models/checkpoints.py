@@ -5,7 +5,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import ml_dtypes  # noqa: F401  (teaches NumPy bfloat16)
 import numpy as np
 from safetensors import SafetensorError, safe_open
 
@@ -79,19 +78,42 @@ def _download(name: str, vet: Callable[[dict[str, Any]], object]) -> Path:
     return fetched(lambda: snapshot_download(name, allow_patterns=FILES))
 
 
+class _TensorFile:
+    """float32 tensors are used where they lie, mapped from the file: nothing is read until needed.
+
+    safetensors would copy them, which takes longer than all the rest of a first answer.
+    """
+
+    def __init__(self, path: Path) -> None:
+        try:
+            self._checked = safe_open(path, "numpy", backend="pread")
+        except SafetensorError as error:
+            raise ValueError(
+                f"{path} is damaged ({error}). Delete it and fetch it again."
+            ) from error
+        self.names = self._checked.keys()
+        whole = np.asarray(np.memmap(path, mode="r"))
+        end = 8 + int.from_bytes(whole[:8].tobytes(), "little")  # a length, a JSON header, the data
+        self._header, self._data = json.loads(whole[8:end].tobytes()), whole[end:]
+
+    def read(self, name: str) -> Array:
+        entry = self._header[name]
+        if entry["dtype"] == "F32":
+            mapped = self._data[slice(*entry["data_offsets"])].view("<f4").reshape(entry["shape"])
+            if mapped.flags.aligned:  # BLAS cannot use the others
+                return mapped
+        if entry["dtype"] == "BF16":
+            import ml_dtypes  # noqa: F401  (teaches NumPy bfloat16, and is slow to import)
+        return self._checked.get_tensor(name).astype(np.float32, copy=False)
+
+
 class Tensors:
-    """Reads one tensor at a time, so that no more than the weights in use is ever in memory."""
+    """A checkpoint's tensors in float32, by their names without the family's prefix."""
 
     def __init__(self, folder: Path, prefix: str) -> None:
         self._places = {}
-        for path in _weight_files(folder):
-            try:
-                file = safe_open(path, "numpy", backend="pread")
-            except SafetensorError as error:
-                raise ValueError(
-                    f"{path} is damaged ({error}). Delete it and fetch it again."
-                ) from error
-            for name in file.keys():  # noqa: SIM118
+        for file in map(_TensorFile, _weight_files(folder)):
+            for name in file.names:
                 current = name.replace("Norm.gamma", "Norm.weight").replace(
                     "Norm.beta", "Norm.bias"
                 )
@@ -104,4 +126,4 @@ class Tensors:
         if name not in self:
             raise ValueError(f"The checkpoint has no tensor {name}, which its config calls for.")
         file, stored_as = self._places[name]
-        return file.get_tensor(stored_as).astype(np.float32, copy=False)
+        return file.read(stored_as)

@@ -18,6 +18,7 @@ from lessonlib.nn.training import shuffled_batches, train
 
 BATCH = 128
 PASSES = 10
+DENSE_PASSES = 20  # with a pretrained encoder, longer training did better on validation data
 LEAST_STEPS = 400
 DROPPED = 0.5
 
@@ -72,7 +73,7 @@ def fit_sigmoid_heads(features: csr_array, labels: Array, watch: Progress) -> We
     uses, with_tag = seen.sum(axis=0)[:, None], seen.T @ labels.astype(np.float32)
     shift = np.log((with_tag + 2 * prior) / (uses - with_tag + 2 * (1 - prior))) - prior_logit
     pace = shift**2 + 0.05
-    pace[uses[:, 0] == len(labels)] = 1  # a model's features are in every row: counts say nothing
+    pace[uses[:, 0] == len(labels)] = 1.5  # a model's features: in every row, so counts say nothing
 
     def slope(logits: Array, rows: Array) -> Array:
         return binary_cross_entropy_slope(logits, labels[rows]) * logits.size
@@ -91,7 +92,8 @@ def _descend(
     """Gradient descent that touches only the weights of the features in each batch."""
     count, generator = features.shape[0], np.random.default_rng(0)
     weight = np.zeros((features.shape[1], len(bias)), np.float32)
-    steps = max(LEAST_STEPS, PASSES * count // BATCH)
+    has_dense_part = np.bincount(features.indices)[-1] == count
+    steps = max(LEAST_STEPS, (DENSE_PASSES if has_dense_part else PASSES) * count // BATCH)
     for step, rows in enumerate(watch(shuffled_batches(count, BATCH, steps, seed=0), steps)):
         batch = features[rows]
         # Hiding features at random stops the head from leaning on any one of them.

@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from autograd import value_and_grad
+from autograd.extend import SparseObject, defvjp, vspace
 from threadpoolctl import threadpool_limits
 
-from lessonlib.nn.arrays import Array, Weights, leaves, with_leaves
+from lessonlib.nn.arrays import Array, Weights, leaves, primitive, with_leaves
 
 Watcher = Callable[[float, Weights], None]  # told the loss and the new weights after every step
 
@@ -33,6 +35,23 @@ class Training(NamedTuple):
         state = "Interrupted after" if self.interrupted else "Trained for"
         last = f", loss {self.losses[-1]:.4f}" if self.losses else ""
         return f"{state} {len(self.losses)} steps{last}"
+
+
+@primitive
+def _part(flat: Array, span: slice, shape: tuple[int, ...]) -> Array:
+    """One array of weights, as a view of the vector that holds them all."""
+    return flat[span].reshape(shape)
+
+
+def _part_gradient(_: Array, flat: Array, span: slice, shape: tuple[int, ...]) -> Any:
+    def add_into(upstream: Array, total: Array) -> Array:
+        total[span] += upstream.ravel()
+        return total
+
+    return lambda upstream: SparseObject(vspace(flat), partial(add_into, upstream))
+
+
+defvjp(_part, _part_gradient)
 
 
 def _adam(like: Array) -> Callable[[Array], Array]:
@@ -68,22 +87,19 @@ def train(
     cuts = np.cumsum([0, *(leaf.size for leaf in leaves(weights))]).tolist()
     layout = list(zip(pairwise(cuts), map(np.shape, leaves(weights)), strict=True))
 
-    def unpack(vector: Array) -> list[Array]:
-        return [vector[start:end].reshape(shape) for (start, end), shape in layout]
+    def nest(vector: Array) -> Weights:
+        return with_leaves(weights, (_part(vector, slice(*ends), shape) for ends, shape in layout))
 
-    def nest(parts: Any) -> Weights:
-        return with_leaves(weights, (parts[i] for i in range(len(layout))))
-
-    loss_and_gradient = value_and_grad(lambda parts, batch: loss(nest(parts), *batch))
+    loss_and_gradient = value_and_grad(lambda vector, batch: loss(nest(vector), *batch))
     direction = _adam(flat)
     losses: list[float] = []
     # These products are too small to share among threads; on a busy machine, trying is far slower.
     with threadpool_limits(1, "blas"), np.errstate(all="ignore"):
         try:
             for step, batch in enumerate(batches):
-                value, parts = loss_and_gradient(unpack(flat), batch)
+                value, gradient = loss_and_gradient(flat, batch)
                 rate = learning_rate * (max(0, 1 - step / decay_over) if decay_over else 1)
-                moved = flat - rate * direction(np.concatenate(parts, axis=None, dtype=flat.dtype))
+                moved = flat - rate * direction(gradient)
                 ceiling = 20 * max(losses[0], 1) if losses else math.inf
                 if not (value < ceiling and np.isfinite(moved).all()):
                     raise Diverged(
@@ -93,10 +109,10 @@ def train(
                 flat = moved
                 losses.append(float(value))
                 if watch:
-                    watch(losses[-1], nest(unpack(flat)))
+                    watch(losses[-1], nest(flat))
         except KeyboardInterrupt:
-            return Training(nest(unpack(flat)), losses, interrupted=True)
-    return Training(nest(unpack(flat)), losses, interrupted=False)
+            return Training(nest(flat), losses, interrupted=True)
+    return Training(nest(flat), losses, interrupted=False)
 
 
 def shuffled_batches(count: int, size: int, steps: int, seed: int) -> Iterator[Array]:

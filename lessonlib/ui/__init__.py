@@ -3,18 +3,21 @@
 from lessonlib.markup import card, table
 from lessonlib.ui.controls import Choice, LogSlider, Scrubber, Slider, Switch, TextBox
 from lessonlib.ui.explorer import explore
+from lessonlib.ui.files import Action, Upload
 from lessonlib.ui.quiz import predict
 from lessonlib.ui.replies import show_reply
 from lessonlib.ui.source import dry_run, show_source, step_through
 from lessonlib.ui.training import live_loss
 
 __all__ = [
+    "Action",
     "Choice",
     "LogSlider",
     "Scrubber",
     "Slider",
     "Switch",
     "TextBox",
+    "Upload",
     "card",
     "dry_run",
     "explore",

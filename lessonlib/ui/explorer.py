@@ -139,7 +139,9 @@ class Explorer:
     def _repr_mimebundle_(self, **_: Any) -> Bundle:
         data, metadata = self.view.fallback()
         names = ", ".join(widget.description for widget in self.inputs.values())
-        data["text/html"] += f"<p><i>Run this cell to change: {escape(names)}.</i></p>"
+        data["text/html"] += (
+            f'<p class="needs-kernel"><i>Run this cell to change: {escape(names)}.</i></p>'
+        )
         return live_output(self.widget, (data, metadata))
 
 

@@ -1,6 +1,5 @@
 """Predictions: the learner commits to an option before the lesson shows what happens."""
 
-from html import escape
 from typing import Any
 
 import ipywidgets as widgets
@@ -33,7 +32,7 @@ class Vote:
             self.outcome.value = card(title, verdict.message, "bad").html
 
     def _repr_mimebundle_(self, **_: Any) -> Bundle:
-        answer = f"{escape(str(self.question.answer))}. {inline(self.question.reasoning)}"
+        answer = f"{self.question.answer_text} {inline(self.question.reasoning)}"
         folded = f"<details><summary>Decide, then open the answer</summary>{answer}</details>"
         fallback = {"text/html": self.prompt.html + folded, "text/plain": self.prompt.text}
         return live_output(self.widget, (fallback, {}))

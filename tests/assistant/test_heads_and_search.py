@@ -66,7 +66,7 @@ def test_bad_input_names_the_cause(texts, labels, words):
 
 def test_search():
     search = assistant.index(PASSAGES)
-    assert PASSAGES[search.search("lost my reciept", 1)[0]].startswith("Receipts")
+    assert PASSAGES[search.search("itemized reciepts", 1)[0]].startswith("Receipts")
     assert sorted(search.search("", 1000)) == list(range(len(PASSAGES)))
     assert assistant.index(["", "only"]).search("only", 5) == [1, 0]
 

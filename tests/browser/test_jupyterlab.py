@@ -6,8 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from lessonlib.saving import WIDGET_VIEW
-from tests.lab import CHROMIUM, browser_page, menu, open_notebook, run_all, running_lab
-from tests.plugin import needs
+from tests.lab import browser_page, menu, open_notebook, run_all, running_lab
 
 LESSON = "00_start_here.ipynb"
 
@@ -26,8 +25,7 @@ def test_the_address_opens_the_first_lesson_and_needs_its_token(lab):
         urllib.request.urlopen(address.partition("/lab")[0] + "/api/contents")
 
 
-def test_run_drag_save_and_reopen(lab):
-    needs(CHROMIUM, "no browser: install Chromium, or set CHROMIUM to its path")
+def test_run_drag_save_and_reopen(lab, chromium):
     folder, address = lab
     with browser_page() as page:
         open_notebook(page, address, LESSON)

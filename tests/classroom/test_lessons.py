@@ -1,6 +1,8 @@
 import pytest
 
-from lessonlib.classroom.lessons import copy_missing, lessons
+from lessonlib.classroom import doctor
+from lessonlib.classroom.lessons import NOTEBOOKS, copy_missing, lessons
+from lessonlib.classroom.outline import presets_in, read_cells
 from lessonlib.cli import main
 
 
@@ -19,3 +21,29 @@ def test_a_file_in_place_of_the_folder_is_explained(tmp_path, capsys):
     with pytest.raises(SystemExit):
         main(["start", str(tmp_path / "notes")])
     assert "is a file" in capsys.readouterr().err
+
+
+def test_the_doctor_passes_here_and_notices_a_missing_part(capsys, monkeypatch):
+    main(["doctor"])
+    assert "ok      kernel" in capsys.readouterr().out
+    monkeypatch.setattr(doctor, "jupyter_path", lambda _: [])
+    monkeypatch.setattr(doctor, "FIRST_EXPLORER", "import not_installed")
+    with pytest.raises(SystemExit):
+        main(["doctor"])
+    assert capsys.readouterr().out.count("PROBLEM") == 2
+
+
+@pytest.mark.parametrize("lesson", lessons(), ids=lambda path: path.stem)
+def test_the_teaching_plan_fits_the_lesson_and_the_clock(lesson):
+    plans = (NOTEBOOKS.parent / "docs/teaching.md").read_text(encoding="utf-8")
+    plan = plans.partition(f"\n### {lesson.stem[:2]} ")[2].partition("\n#")[0]
+    rows = [
+        [cell.strip() for cell in line.split("|")[1:-1]]
+        for line in plan.splitlines()
+        if "|" in line
+    ][2:]
+    assert [sum(int(row[column]) for row in rows) for column in (1, 2)] == [50, 90]
+    presets = {
+        p for cell in read_cells(lesson) if cell.kind == "code" for p in presets_in(cell.source)
+    }
+    assert {row[4] for row in rows} - {""} <= presets

@@ -105,6 +105,7 @@ TASKS = [
     Exercise(
         "scaled_scores",
         solution=scaled_scores,
+        shortcut="attention",
         reference=lambda queries, keys: layers.attention(queries, keys, keys).scores,
         cases=[([[1.0, 2.0]], [[3.0, -1.0]]), SMALL[:2], WHOLE[:2]],
         random_case=lambda generator: _random(generator, 2)[:2],
@@ -145,6 +146,7 @@ TASKS = [
     Exercise(
         "causal_attention",
         solution=causal_attention,
+        shortcut="attention",
         reference=lambda q, k, v: layers.attention(q, k, v, causal=True).context,
         cases=[SMALL, WHOLE],
         random_case=_random,

@@ -164,6 +164,7 @@ TASKS = [
     Exercise(
         "attention_softmax",
         solution=attention_softmax,
+        shortcut="softmax",
         reference=softmax,
         cases=[([[[1.0, -np.inf], [0.5, 2.0]]],)],
         edge_cases=[([[[1000.0, -np.inf], [-1000.0, -1001.0]]],)],

@@ -1,0 +1,86 @@
+"""From the kind of question that people ask to a first design."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+
+class Design(NamedTuple):
+    task: str
+    head: str
+    activation: str
+    loss: str
+    metric: str
+    language: str  # what makes such questions hard to read
+    ffn: str = "ReLU"  # a baseline to measure against, not a recommendation
+
+
+_BINARY, _CHOICE = "binary cross-entropy", "cross-entropy"
+DESIGNS = {
+    "factual": Design(
+        "find a passage", "a score per passage", "sigmoid", _BINARY, "recall@k", "synonyms"
+    ),
+    "yes/no": Design(
+        "two classes", "one score", "sigmoid", _BINARY, "cost of errors", "limits, exceptions"
+    ),
+    "multi-label": Design(
+        "several at once",
+        "a score per tag",
+        "a sigmoid each",
+        _BINARY,
+        "F1 per tag",
+        "mixed topics",
+    ),
+    "routing": Design(
+        "one of many",
+        "a score per class",
+        "softmax",
+        _CHOICE,
+        "accuracy with coverage",
+        "vague wording",
+    ),
+    "comparison": Design(
+        "find two, then write",
+        "passage and word scores",
+        "sigmoid, then softmax",
+        "both cross-entropies",
+        "recall of both passages",
+        "two rules at once",
+    ),
+    "explanation": Design(
+        "find, then write",
+        "passage and word scores",
+        "sigmoid, then softmax",
+        "both cross-entropies",
+        "groundedness",
+        "reasons, conditions",
+    ),
+    "recommendation": Design(
+        "rank the options", "a score per option", "a sigmoid each", _BINARY, "MRR", "unstated needs"
+    ),
+    "generation": Design(
+        "predict the next word",
+        "a score per word",
+        "softmax",
+        _CHOICE,
+        "held-out loss, review",
+        "long context",
+    ),
+}
+
+
+def designs_for(sorted_questions: Mapping[str, str]) -> list[dict[str, str]]:
+    """A row for each kind that occurs among questions that have been sorted into kinds."""
+    examples: dict[str, str] = {}
+    for question, kind in sorted_questions.items():
+        if (name := str(kind).strip().lower()) not in DESIGNS:
+            raise ValueError(
+                f"{question!r:.60} has the kind {kind!r}. Choose from: {', '.join(DESIGNS)}."
+            )
+        examples.setdefault(name, question)
+    headings = ["maths task", "head", "output activation", "loss", "metric"]
+    return [
+        {"kind": kind, "example": example}
+        | dict(zip(headings, DESIGNS[kind], strict=False))
+        | {"baseline FFN": DESIGNS[kind].ffn}
+        for kind, example in examples.items()
+    ]

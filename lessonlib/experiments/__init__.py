@@ -1,0 +1,1 @@
+"""A laboratory for comparing FFN variants: tasks, sweeps, intervals, costs and decisions."""

@@ -1,0 +1,62 @@
+"""What a model costs to run, measured on this machine. Costs do not depend on trained values."""
+
+import time
+import tracemalloc
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from lessonlib.experiments.runs import Shape, Size, answer_logits, build
+from lessonlib.nn.arrays import count_parameters, leaves
+from lessonlib.nn.variants import Variant
+
+BUDGET_MS = 45
+
+
+class Cost(NamedTuple):
+    parameters: int
+    median_ms: float
+    p95_ms: float
+    megabytes: float  # the weights, plus the peak while answering one question
+
+    def per_thousand(self, price_per_hour: float) -> float:
+        """For 1,000 questions on one fully used core."""
+        return price_per_hour * self.median_ms / 3600
+
+
+def measure(
+    models: Mapping[str, tuple[Variant, Size]], shape: Shape, repeats: int = 200
+) -> dict[str, Cost]:
+    """One full-length question at a time, on one core. Models take turns, to share any noise."""
+    question = np.ones((1, shape.length), int)
+    built = {name: build(variant, size, shape, seed=0) for name, (variant, size) in models.items()}
+    times: dict[str, list[float]] = {name: [] for name in built}
+    with threadpool_limits(1, "blas"):
+        for _ in range(repeats + 1):
+            for name, model in built.items():
+                started = time.perf_counter()
+                answer_logits(*model, question)
+                times[name].append(1000 * (time.perf_counter() - started))
+    costs = {}
+    for name, (weights, config) in built.items():
+        tracemalloc.start()
+        answer_logits(weights, config, question)
+        peak = tracemalloc.get_traced_memory()[1] + sum(leaf.nbytes for leaf in leaves(weights))
+        tracemalloc.stop()
+        median, p95 = np.percentile(times[name][1:], [50, 95])  # the first call warms up
+        costs[name] = Cost(count_parameters(weights), median, p95, peak / 1e6)
+    return costs
+
+
+def scale_up(
+    variant: Variant, length: int = 128, budget_ms: float = BUDGET_MS
+) -> Iterator[tuple[Size, Cost]]:
+    """Ever wider models of six blocks, until one's 95th percentile is twice the budget."""
+    for width in (32, 64, 128, 192, 256, 384, 512, 768, 1024):
+        size = Size(width, hidden=3 * width, depth=6)
+        cost = measure({"model": (variant, size)}, Shape(100, 10, length), repeats=12)["model"]
+        yield size, cost
+        if cost.p95_ms > 2 * budget_ms:
+            return

@@ -1,0 +1,105 @@
+"""What a sweep found."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from lessonlib.experiments.intervals import Interval, paired_difference
+from lessonlib.experiments.runs import Run, Size
+from lessonlib.experiments.tasks import Task
+from lessonlib.nn.arrays import Array
+from lessonlib.nn.metrics import precision_recall_f1
+
+
+def chosen(task: Task, category: str | None) -> Array:
+    """A category's test questions. None stands for all but the extra slices."""
+    if category is not None and category not in task.categories:
+        raise ValueError(f"No category is named {category!r}. There are: {categories(task)}.")
+    return task.main if category is None else task.categories == category
+
+
+def categories(task: Task) -> list[str]:
+    return list(dict.fromkeys(task.categories.tolist()))
+
+
+def accuracies(task: Task, predictions: Any) -> dict[str, float]:
+    """Overall and per category, for one row of predictions or the mean of several."""
+    right = np.equal(predictions, task.test.targets)
+    return {
+        name or "overall": right[..., chosen(task, name)].mean()
+        for name in [None, *categories(task)]
+    }
+
+
+def baselines(task: Task) -> dict[str, dict[str, float]]:
+    """What can be scored without a Transformer."""
+    from lessonlib.assistant import fit
+
+    commonest = Counter(task.train.targets.tolist()).most_common(1)[0][0]
+    counted = fit(task.splits.train.texts, task.train.targets.tolist()).predict(
+        task.splits.test.texts
+    )
+    return {"majority": accuracies(task, commonest), "bag of words": accuracies(task, counted)}
+
+
+@dataclass(frozen=True, repr=False)
+class Results:
+    task: Task
+    size: Size
+    rates: dict[str, float]
+    runs: dict[str, list[Run]]  # per variant, in the order of the seeds
+
+    @cached_property
+    def _predictions(self) -> dict[str, Array]:
+        return {
+            name: np.array([run.predictions for run in runs]) for name, runs in self.runs.items()
+        }
+
+    def predictions(self, variant: str) -> Array:
+        return self._predictions[variant]
+
+    def right(self, variant: str, category: str | None = None) -> Array:
+        """(seeds, questions)"""
+        return (self.predictions(variant) == self.task.test.targets)[:, chosen(self.task, category)]
+
+    def by_category(self) -> dict[str, dict[str, float]]:
+        return {variant: accuracies(self.task, self.predictions(variant)) for variant in self.runs}
+
+    def difference(
+        self,
+        one: str,
+        other: str,
+        category: str | None = None,
+        comparisons: int = 1,
+        seeds: int | None = None,
+    ) -> Interval:
+        """One's accuracy minus the other's, from all the seeds or the first few."""
+        tables = (self.right(variant, category)[:seeds] for variant in (one, other))
+        return paired_difference(next(tables), next(tables), comparisons=comparisons)
+
+    def summary(self) -> list[dict[str, Any]]:
+        """A row per variant, averaged over seeds. Precision, recall and F1 are class means."""
+        targets, rows = self.task.test.targets[self.task.main, None], []
+        classes = np.unique(targets)
+        for variant, runs in self.runs.items():
+            said = self.predictions(variant)[:, self.task.main, None]
+            scores = [
+                precision_recall_f1(row == classes, targets == classes, axis=0) for row in said
+            ]
+            rows.append(
+                {
+                    "variant": variant,
+                    "parameters": runs[0].parameters,
+                    "rate": self.rates[variant],
+                    "training loss": np.mean([run.training_loss[-1] for run in runs]),
+                    "validation loss": np.mean([run.validation_loss[-1] for run in runs]),
+                    "accuracy": self.right(variant).mean(),
+                }
+                | dict(
+                    zip(["precision", "recall", "F1"], np.mean(scores, axis=(0, 2)), strict=True)
+                )
+            )
+        return rows

@@ -1,0 +1,100 @@
+"""Answers that the checker was not written for: mechanical faults, and other styles."""
+
+import ast
+import copy
+
+import numpy as np
+import pytest
+
+from lessonlib.exercises import Exercise, tasks_by_topic
+from lessonlib.exercises.comparing import is_right
+from lessonlib.exercises.exercise import as_arrays
+from lessonlib.exercises.running import call
+from lessonlib.markup import source_of
+from tests.exercises.other_styles import OTHER_STYLES
+
+EXERCISES = [t for topic in tasks_by_topic().values() for t in topic if isinstance(t, Exercise)]
+every_exercise = pytest.mark.parametrize("exercise", EXERCISES, ids=lambda exercise: exercise.name)
+SWAPS = {
+    ast.Add: [ast.Sub, ast.Mult], ast.Sub: [ast.Add], ast.Mult: [ast.Div, ast.Add],
+    ast.Div: [ast.Mult, ast.FloorDiv], ast.MatMult: [ast.Mult], ast.Pow: [ast.Mult],
+    ast.BitAnd: [ast.BitOr], ast.BitOr: [ast.BitAnd], ast.Eq: [ast.NotEq, ast.GtE],
+    ast.Gt: [ast.GtE, ast.Lt], ast.GtE: [ast.Gt, ast.LtE], ast.Lt: [ast.LtE, ast.Gt],
+    ast.LtE: [ast.Lt, ast.GtE],
+}  # fmt: skip
+LOOKALIKES = {"max": "min", "maximum": "minimum", "sum": "mean", "mean": "sum", "any": "all",
+              "argmax": "argmin", "argmin": "argmax", "var": "std", "std": "var"}  # fmt: skip
+
+
+def faults(node):
+    match node:
+        case ast.BinOp(left, op, right):
+            yield from (left, right, ast.BinOp(right, op, left))
+            yield from (ast.BinOp(left, other(), right) for other in SWAPS[type(op)])
+        case ast.Compare(left, [op], right):
+            yield from (ast.Compare(left, [other()], right) for other in SWAPS[type(op)])
+        case ast.UnaryOp(_, operand):
+            yield operand
+        case ast.Constant(bool(value)):
+            yield ast.Constant(not value)
+        case ast.Constant(int(value) | float(value)):
+            yield from (ast.Constant(changed) for changed in (value + 1, value - 1, value * 1.01))
+        case ast.Attribute(owner, "T"):
+            yield owner
+        case ast.Attribute(owner, name) if name in LOOKALIKES:
+            yield ast.Attribute(owner, LOOKALIKES[name], ast.Load())
+        case ast.Call(function, [first, *_] as arguments, keywords):
+            yield first
+            yield from (
+                ast.Call(function, arguments, [k for k in keywords if k is not dropped])
+                for dropped in keywords
+            )
+
+
+def mutants(solution):
+    tree = ast.parse(source_of(solution))
+
+    class Replace(ast.NodeTransformer):
+        def visit(self, node):
+            return fault if node is target else self.generic_visit(node)
+
+    for position, node in enumerate(ast.walk(tree)):
+        for fault in faults(node):  # noqa: B007
+            mutant = copy.deepcopy(tree)
+            target = list(ast.walk(mutant))[position]
+            source, namespace = ast.unparse(Replace().visit(mutant)), dict(solution.__globals__)
+            exec(source, namespace)
+            yield source, namespace[solution.__name__]
+
+
+def probes(exercise):
+    """Many more inputs than the checker uses, from another seed, at three scales."""
+    generator = np.random.default_rng(2718)
+    for scale in [1] * 40 + [0.1, 4] * 10:
+        case = as_arrays(exercise.random_case(generator))
+        is_shares = exercise.name == "top_p"  # which must go on adding up to 1
+        yield tuple(
+            v * scale if getattr(v, "dtype", "") == "float64" and not is_shares else v for v in case
+        )
+
+
+@every_exercise
+def test_no_mutant_that_behaves_differently_passes(exercise):
+    cases = list(probes(exercise))
+    made = list(mutants(exercise.solution))
+    survivors = [(source, mutant) for source, mutant in made if exercise.judge(mutant).passed]
+    assert len(survivors) < len(made)
+    allowed = [exercise.solution, *(other for other, _ in exercise.also_right)]
+    for source, mutant in survivors:
+        assert any(
+            all(is_right(call(mutant, case), call(right, case)) for case in cases)
+            for right in allowed
+        ), source
+
+
+@every_exercise
+def test_right_answers_in_other_styles_pass_as_the_learners_own(exercise):
+    for answer in OTHER_STYLES[exercise.name]:
+        verdict = exercise.judge(answer)
+        assert verdict.passed and not verdict.borrowed, verdict
+    assert exercise.judge(exercise.reference or exercise.solution).borrowed
