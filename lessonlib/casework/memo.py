@@ -44,7 +44,7 @@ def memo(study: Study, title: str, kinds: Mapping[str, str], decision: str) -> H
     if len(classes) > CLASSES_SHOWN:
         content += paragraph(f"These are the {CLASSES_SHOWN} largest of {len(classes)} classes.")
     if errors := study.worst_errors(3):
-        content += table(errors)
+        content += paragraph("The errors that it was surest of:") + table(errors)
     limits = (
         "The test questions come from the same file as the training ones, so rewordings of one "
         "question flatter the result. Off-topic questions were not tested. The head labels "

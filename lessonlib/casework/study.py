@@ -108,11 +108,14 @@ class Study:
         if self.too_thin:
             return [{"measure": "accuracy", "result": "too few test questions to say"}]
         right, answered = self.test.right, self.test.confidence >= self.threshold
+        accuracy = "accuracy (every tag right)" if self.head.multi_label else "accuracy"
         measures = {
             "baseline: the commonest answer": self.baseline,
-            "accuracy if it always answers": share_interval(right.sum(), len(right)),
+            f"{accuracy} if it always answers": share_interval(right.sum(), len(right)),
             "coverage at the threshold": share_interval(answered.sum(), len(right)),
-            "accuracy of the answers given": share_interval(right[answered].sum(), answered.sum()),
+            f"{accuracy} of the answers given": share_interval(
+                right[answered].sum(), answered.sum()
+            ),
         }
         return [{"measure": name, "result (95% interval)": str(v)} for name, v in measures.items()]
 

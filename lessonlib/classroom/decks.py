@@ -1,6 +1,7 @@
 """Turn a lesson into what a class should see: no plumbing, and every question as a vote."""
 
 import ast
+import re
 from collections.abc import Iterator
 
 from nbformat import NotebookNode
@@ -49,7 +50,9 @@ def _worth_reading(source: str) -> str:
 def for_class(cells: list[NotebookNode]) -> Iterator[NotebookNode]:
     for position, cell in enumerate(cells):
         if cell.cell_type != "code":
-            yield NotebookNode(cell | {"source": cell.source.replace("## Your progress", "")})
+            yield NotebookNode(
+                cell | {"source": re.sub(r"## Your progress|\[Glossary\].*", "", cell.source)}
+            )
         elif cell.source.startswith(("predict(", "ask(")):
             yield _vote(cell.source.split('"')[1])
         elif position > 1:  # the first code cell is set-up

@@ -25,7 +25,8 @@ def _body(cells: Iterable[nbformat.NotebookNode], published: set[str]) -> str:
     formulas: list[str] = []
 
     def set_aside(found: re.Match[str]) -> str:  # Markdown would mangle the MathML
-        formulas.append(convert(found[1] or found[2], display="block" if found[1] else "inline"))
+        latex = (found[1] or found[2]).replace(r"\log ", r"\log\, ")  # MathML adds no space itself
+        formulas.append(convert(latex, display="block" if found[1] else "inline"))
         return f"FORMULA{len(formulas) - 1}X"
 
     def relink(found: re.Match[str]) -> str:

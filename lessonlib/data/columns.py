@@ -34,7 +34,7 @@ class Table(NamedTuple):
 
 def plain(text: str) -> str:
     """Text without the differences that nobody means: letter case and spacing."""
-    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def _matches(cells: list[str], named: str | None, usual: set[str], loosely: bool) -> list[int]:

@@ -15,7 +15,7 @@ from lessonlib.progress import with_progress
 
 SAMPLE = Path(__file__).with_name("sample_questions.csv")
 LEAST_TO_JUDGE = 25  # examples of a class; a fifth of them are tested
-TAG_SEPARATOR = re.compile(r"[;|,\n]")
+TAG_SEPARATOR = re.compile(r"[;|,]")
 
 
 @dataclass(frozen=True, repr=False)
@@ -88,7 +88,7 @@ class Questions:
         findings: dict[str, list[Any]] = {
             "Unlabelled rows, left out of training": list(self.unlabelled),
             "Rows with no question, left out": self.without_text,
-            "Rows that repeat an earlier one, counted once": repeats,
+            "Rows that repeat an earlier one, counted once": sorted(repeats),
             "Duplicates with conflicting labels, left out, by row": self.conflicts,
             f"Classes too small to judge (under {LEAST_TO_JUDGE})": small,
         }
@@ -153,7 +153,9 @@ def _labels(cells: dict[int, str], multi_label: bool) -> dict[int, Any]:
     }
     usual: dict[str, str] = {}
     uses = Counter(part for parts in split.values() for part in parts)
-    spelling = {part: usual.setdefault(plain(part), part) for part, _ in uses.most_common()}
+    spelling = {
+        part: usual.setdefault(plain(part).rstrip("."), part) for part, _ in uses.most_common()
+    }
     tidied = {
         row: list(dict.fromkeys(spelling[p] for p in parts))
         for row, parts in split.items()
@@ -203,6 +205,11 @@ def read_questions(
     table = find_table(ways, text, label)
 
     texts, cells = _cells(table)
+    if any(texts.values()) and not any(c.isalpha() for text in texts.values() for c in text):
+        raise ValueError(
+            f'The column "{table.header[table.text]}" has no words. '
+            'Name the right one with text="...".'
+        )
     filled = {row: cell for row, cell in cells.items() if cell and texts[row]}
     several = _holds_tags(filled, table.header[table.label]) if multi_label is None else multi_label
     if not (labels := _labels(filled, several)):

@@ -23,7 +23,7 @@ def _tidy(rows: Iterable[Iterable[str]]) -> Rows:
     """Without stray spaces, empty rows, or empty cells at the end of a row."""
     kept = 0
     for number, row in enumerate(rows, 1):
-        cells = [cell.strip() for cell in row]
+        cells = [cell.replace("\xa0", " ").strip() for cell in row]
         while cells and not cells[-1]:
             cells.pop()
         if cells:

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from lessonlib.nn.arrays import Array
 from lessonlib.nn.decisions import risk_coverage
 from lessonlib.nn.metrics import ratio
-from lessonlib.plots.marks import bars, boxes, categories, dots, key, labels
+from lessonlib.plots.marks import bars, boxes, categories, dots, key, labels, two_rows
 from lessonlib.plots.picture import Frame, picture
 from lessonlib.plots.style import BLUE, GREY, ORANGE, RED
 
@@ -23,10 +23,7 @@ def zones(figure: Figure, attempts: Any) -> Frame:
     """`attempts` comes from `Assistant.attempts`."""
     strip, tally = figure.subplots(1, 2, width_ratios=[1.9, 1])
     relevance, right = attempts.relevance[:, 0].clip(0), attempts.right[:, 0]
-    jitter = np.random.default_rng(0).uniform(-0.33, 0.33, len(right))
-    for truth, marker, colour in ((True, "o", BLUE), (False, "^", RED)):
-        rows = right == truth
-        dots(strip, relevance[rows], truth + jitter[rows], marker, color=colour, markersize=6)
+    two_rows(strip, relevance, right)
     strip.set(title="The first search", xlabel="relevance", xlim=(-0.02, 1.02), ylim=(-0.5, 1.8))
     strip.set_yticks([0, 1], ["wrong\npassage", "right\npassage"])
     categories(

@@ -73,7 +73,7 @@ def by_category(figure: Figure, accuracies: Mapping[str, Mapping[str, float]]) -
     cells(
         axes,
         [[100 * a for a in row.values()] for row in accuracies.values()],
-        limit=150,
+        limit=220,
         number="{:.0f}",
     )
 
@@ -94,7 +94,7 @@ def differences(figure: Figure, sweeps: Mapping[str, Results], against: str) -> 
     groups = [None, *categories(next(iter(sweeps.values())).task)]
     names = [group or "overall" for group in groups]
     grid_axes(verdicts, names, [], xlim=(0, 1))
-    axes.set(title=f"Accuracy minus {against}'s", xlabel="percentage points", xlim=(-35, 35))
+    axes.set(title=f"Accuracy minus {against}'s", xlabel="percentage points", xlim=(-60, 60))
     axes.axvline(0, color=INK, linewidth=1)
     axes.grid()
 
@@ -126,7 +126,10 @@ def differences(figure: Figure, sweeps: Mapping[str, Results], against: str) -> 
 def pareto(figure: Figure, candidates: Sequence[Candidate], mix: Mapping[str, float]) -> Frame:
     axes = figure.subplots()
     latency = np.array([candidate.cost.p95_ms for candidate in candidates])
-    axes.set(xlim=(latency.min() * 0.9, latency.max() * 1.15), ylim=(45, 100))
+    axes.set(
+        xlim=(latency.min() - 0.25 * np.ptp(latency), latency.max() + 0.05 * np.ptp(latency)),
+        ylim=(45, 100),
+    )
     axes.set(
         title="Accuracy against latency",
         xlabel="latency, 95th percentile (ms)",
@@ -158,6 +161,15 @@ def pareto(figure: Figure, candidates: Sequence[Candidate], mix: Mapping[str, fl
             color=INK,
             linewidth=1,
             drawstyle="steps-post",
+        )
+        names = [c.name for c, is_on in zip(candidates, front, strict=True) if is_on]
+        spaced = np.sort(scores[front]) - 2.6 * np.arange(
+            len(names)
+        )  # so that names cannot collide
+        heights = np.minimum.accumulate(spaced[::-1])[::-1] + 2.6 * np.arange(len(names))
+        in_order = [names[n] for n in np.argsort(scores[front])]
+        labels(
+            axes, np.sort(latency[front]), heights, in_order, align="right", shift=(-9, 0), size=8.5
         )
         dots(axes, latency[out], scores[out], "X", color=GREY)
         dots(axes, latency[~out], scores[~out], color=BLUE)

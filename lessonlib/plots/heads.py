@@ -9,11 +9,11 @@ from matplotlib.figure import Figure
 from lessonlib.nn.activations import sigmoid, softmax
 from lessonlib.nn.arrays import Array
 from lessonlib.nn.metrics import confusion_matrix, precision_recall_f1, reliability
-from lessonlib.plots.marks import bars, categories, cells, dots, grid_axes, labels
+from lessonlib.plots.marks import bars, categories, cells, dots, grid_axes, labels, two_rows
 from lessonlib.plots.overview import arrow, box
 from lessonlib.plots.picture import Frame, picture
 from lessonlib.plots.softmax import SHARE_AXIS
-from lessonlib.plots.style import BLUE, GREY, INK, PALE_BLUE, RED, SKY
+from lessonlib.plots.style import BLUE, GREY, INK, PALE_BLUE, SKY
 
 MOST_CLASSES_DRAWN = 8
 
@@ -36,10 +36,7 @@ def shared_vector(figure: Figure, question: str, h: Array, readings: Mapping[str
 )
 def threshold_and_cost(figure: Figure, chances: Array, actual: Array) -> Frame:
     strip, matrix, cost = figure.subplots(1, 3, width_ratios=[1.3, 0.9, 1.1])
-    jitter = np.random.default_rng(0).uniform(-0.3, 0.3, len(chances))
-    for truth, marker, colour in ((True, "o", BLUE), (False, "^", RED)):
-        rows = actual == truth
-        dots(strip, chances[rows], truth + jitter[rows], marker, color=colour, markersize=7)
+    two_rows(strip, chances, actual)
     strip.set(title="Each question", xlabel="chance of yes", xlim=(-0.03, 1.03), ylim=(-0.5, 1.5))
     strip.set_yticks([0, 1], ["truly\nno", "truly\nyes"])
     grid_axes(

@@ -17,7 +17,7 @@ from matplotlib.transforms import Affine2D
 from numpy.typing import ArrayLike
 
 from lessonlib.nn.arrays import Array
-from lessonlib.plots.style import BLUE, DIVERGING, GREY, INK
+from lessonlib.plots.style import BLUE, DIVERGING, GREY, INK, RED
 
 ALIGN = {"left": 0.0, "center": 0.5, "right": 1.0}
 
@@ -142,6 +142,13 @@ def side_bars(axes: Axes, lengths: ArrayLike, color: Any = BLUE, number: str = "
 def dots(axes: Axes, x: ArrayLike, y: ArrayLike, marker: str = "o", **style: Any) -> None:
     defaults = {"color": INK, "markersize": 8, "markeredgecolor": "white", "zorder": 4}
     axes.plot(x, y, marker=marker, linestyle="none", **{**defaults, **style})
+
+
+def two_rows(axes: Axes, scores: Array, upper: Array) -> None:
+    """Scores as scattered marks: circles at height 1 where `upper` holds, else triangles at 0."""
+    heights = upper + np.random.default_rng(0).uniform(-0.32, 0.32, len(scores))
+    dots(axes, scores[upper], heights[upper], color=BLUE, markersize=6.5)
+    dots(axes, scores[~upper], heights[~upper], "^", color=RED, markersize=7.5)
 
 
 def categories(axes: Axes, names: Sequence[str], **settings: Any) -> None:

@@ -23,8 +23,8 @@ def saved(rows, separator=",", encoding="utf-8", newline="\r\n"):
     return io.BytesIO(file.getvalue().encode(encoding))
 
 
-def read(text, **options):
-    return read_questions(io.BytesIO(text.encode()), **options)
+def read(content, **options):
+    return read_questions(io.BytesIO(content.encode()), **options)
 
 
 @given(
@@ -100,7 +100,7 @@ def test_excel_cells_read_as_they_show(tmp_path):
 @pytest.mark.parametrize(
     ("cells", "labels", "head"),
     [
-        (["yes", "no", "YES"], ["yes", "no", "yes"], "Two classes"),
+        (["yes", "no", "YES."], ["yes", "no", "yes"], "Two classes"),
         (["a", "b", "c"], ["a", "b", "c"], "One of many"),
         (["a; b", "A", "c|b;"], [["a", "b"], ["a"], ["c", "b"]], "Several at once"),
         (["Legal, Risk", "IT", "HR"], ["Legal, Risk", "IT", "HR"], "One of many"),
@@ -122,6 +122,7 @@ def test_flaws_are_reported_by_row():
     ("text", "words"),
     [
         ("", "empty"),
+        ("id,label\n1,HR\n", '"id" has no words'),
         ("text,label\n", "No row under the header in row 1"),
         ("How much leave?,HR\nMy laptop broke,IT\n", "No header row.*Row 1 has"),
         (

@@ -35,16 +35,22 @@ addEventListener("load", () => {
     if (!slide || (mustBreak && !isHeading(last))) slide = newSlide();
     slide.append(block);
     if (slide.children.length > 1 && !shrinkToFit(slide, 0.85) && !isHeading(last)) {
-      block.remove();
-      shrinkToFit(slide, 0.2);
-      slide = newSlide(block);
+      const keepsItsCode = block.matches(".output") && last.matches(".highlight") && slide.children.length > 2;
+      const full = slide;
+      slide = keepsItsCode ? newSlide(last, block) : newSlide(block);
+      shrinkToFit(full, 0.2);
     }
     shrinkToFit(slide, 0.2);
   }
   slides.forEach((slide, n) => (slide.dataset.number = `${n + 1} / ${slides.length}`));
 
-  // A vote takes two steps: the question, then the question with its answer.
-  const steps = slides.flatMap((slide) => (isVote(slide) ? [[slide, false], [slide, true]] : [[slide, false]]));
+  // A vote's answer, and the explanation under a picture to explore, wait for the next step.
+  for (const slide of slides.filter((slide) => /^Explore\./.test(slide.querySelector("p")?.textContent))) {
+    slide.querySelectorAll(":scope > .output ~ :not(.output)").forEach((block) => block.classList.add("answer"));
+  }
+  const steps = slides.flatMap((slide) =>
+    slide.querySelector(".answer") ? [[slide, false], [slide, true]] : [[slide, false]],
+  );
   let position = 0;
   function show(wanted) {
     position = Math.min(Math.max(wanted || 0, 0), steps.length - 1);

@@ -133,7 +133,7 @@ TASKS = [
         "best_within_budget",
         solution=best_within_budget,
         cases=[([0.9, 0.8], [60.0, 30.0], 45), ([0.7, 0.9, 0.8], [10.0, 50.0, 40.0], 45)],
-        edge_cases=[([0.9, 0.8], [60.0, 50.0], 45), ([0.8, 0.9], [10.0, 45.0], 45)],
+        edge_cases=[([0.8, 0.9], [60.0, 50.0], 45), ([0.8, 0.9], [10.0, 45.0], 45)],
         random_case=lambda generator: (*_options(generator), 45),
         mistakes=[
             Mistake("budget ignored", "Your choice is too slow.", lambda a, t, budget: a.argmax()),

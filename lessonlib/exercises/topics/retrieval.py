@@ -134,6 +134,7 @@ TASKS = [
     Exercise(
         "top_p",
         solution=top_p,
+        edge_cases=[([0.25, 0.5, 0.125, 0.125], 0.75)],
         reference=lambda shares, p: sampling_shares(np.log(shares), top_p=p),
         cases=[([0.6, 0.3, 0.1], 0.8), ([0.1, 0.7, 0.2], 0.5), ([0.15, 0.05, 0.5, 0.3], 0.9)],
         random_case=lambda g: (
