@@ -41,7 +41,7 @@ def twin(explorer):
 
     from lessonlib.plots.picture import DPI
     from lessonlib.plots.style import STYLE
-    from lessonlib.ui import LogSlider, Scrubber, Slider
+    from lessonlib.ui import Scrubber, Slider
 
     def picture_at(value):
         explorer.inputs[name].value = value
@@ -51,12 +51,11 @@ def twin(explorer):
         c for c in explorer.controls.items() if isinstance(c[1], Slider | Scrubber)
     )
     if isinstance(control, Scrubber):
-        downwards = control.options[::-1]
-    elif isinstance(control, LogSlider):
-        downwards = [control.start / 10 ** (n * control.step) for n in range(-1, 30)]
+        downwards = control.options[: control.options.index(control.start) + 2][::-1]
     else:
         downwards = [control.start - n * control.step for n in range(-1, 30)]
-    next(low for high, low in pairwise(downwards) if picture_at(high) != picture_at(low))
+    steps = pairwise(value for value in downwards if control.accepts(value))
+    next((low for high, low in steps if picture_at(high) != picture_at(low)), None)
     slider, picture = control.build(name), explorer.view.canvas.picture
     slider.value = explorer.values[name]
 

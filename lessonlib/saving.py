@@ -10,11 +10,11 @@ HAS_FALLBACK = "lessonlib_fallback"
 
 
 def keep_fallbacks(notebook: dict[str, Any]) -> None:
-    """Drop the widget from each of our outputs. Other people's widgets are left alone."""
-    for cell in notebook.get("cells", []):
-        for output in cell.get("outputs", []):
-            if output.get("metadata", {}).get(HAS_FALLBACK):
-                output["data"].pop(WIDGET_VIEW, None)
+    """Drop a lesson's live widgets, download bars included. Other notebooks are left alone."""
+    outputs = [output for cell in notebook.get("cells", []) for output in cell.get("outputs", [])]
+    if any(output.get("metadata", {}).get(HAS_FALLBACK) for output in outputs):
+        for output in outputs:
+            output.get("data", {}).pop(WIDGET_VIEW, None)
 
 
 def _before_save(model: dict[str, Any], **_: Any) -> None:

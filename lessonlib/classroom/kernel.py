@@ -39,7 +39,7 @@ class Kernel:
             kernel_spec_manager=KernelSpecManager(
                 kernel_dirs=[]
             ),  # so: this Python, with this checker
-            connection_file=str(self.folder / f"kernel-{time.time_ns()}.json"),
+            connection_file=str(self.folder / "kernel.json"),
             transport="tcp" if os.name == "nt" else "ipc",
         )
         self._manager.start_kernel(

@@ -124,10 +124,11 @@ def differences(figure: Figure, sweeps: Mapping[str, Results], against: str) -> 
     "Each model's accuracy against its latency, with the Pareto front and the chosen model.", 3.4
 )
 def pareto(figure: Figure, candidates: Sequence[Candidate], mix: Mapping[str, float]) -> Frame:
-    axes = figure.subplots()
+    axes, listing = figure.subplots(1, 2, width_ratios=[4, 1])
+    grid_axes(listing, [], [], title="On the front", xlim=(0, 1), ylim=(9.5, -0.7))
     latency = np.array([candidate.cost.p95_ms for candidate in candidates])
     axes.set(
-        xlim=(latency.min() - 0.25 * np.ptp(latency), latency.max() + 0.05 * np.ptp(latency)),
+        xlim=(latency.min() - 0.05 * np.ptp(latency), latency.max() + 0.05 * np.ptp(latency)),
         ylim=(45, 100),
     )
     axes.set(
@@ -162,15 +163,8 @@ def pareto(figure: Figure, candidates: Sequence[Candidate], mix: Mapping[str, fl
             linewidth=1,
             drawstyle="steps-post",
         )
-        names = [c.name for c, is_on in zip(candidates, front, strict=True) if is_on]
-        spaced = np.sort(scores[front]) - 2.6 * np.arange(
-            len(names)
-        )  # so that names cannot collide
-        heights = np.minimum.accumulate(spaced[::-1])[::-1] + 2.6 * np.arange(len(names))
-        in_order = [names[n] for n in np.argsort(scores[front])]
-        labels(
-            axes, np.sort(latency[front]), heights, in_order, align="right", shift=(-9, 0), size=8.5
-        )
+        best_first = [candidates[n].name for n in np.argsort(-scores) if front[n]][:10]
+        labels(listing, 0, range(len(best_first)), best_first, align="left")
         dots(axes, latency[out], scores[out], "X", color=GREY)
         dots(axes, latency[~out], scores[~out], color=BLUE)
         best, why = decide(candidates, yours, limits)

@@ -70,9 +70,9 @@ def gate_surface(figure: Figure) -> Frame:
         opening, opened = GATES[variant](side), float(GATES[variant](gate))
         surface.contourf(side, side, np.outer(side, opening), levels, colors=colours)
         surface.plot([-3, 3], [up, up], color=INK, linestyle="--", linewidth=1.2)
-        dots(surface, gate, up, markersize=10)
+        dots(surface, gate, up, markersize=10, clip_on=False)
         cut.plot(side, opening * up, color=BLUE)
-        dots(cut, gate, opened * up, markersize=10)
+        dots(cut, gate, opened * up, markersize=10, clip_on=False)
         return (
             f"The gate score {gate:.1f} opens the gate to {opened:.3f}. Times {up:.1f}, "
             f"that is {opened * up:.3f}."

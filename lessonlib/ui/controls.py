@@ -20,10 +20,10 @@ class Control(Protocol):
     def build(self, label: str) -> widgets.ValueWidget: ...
 
 
-def _labelled(label: str, width: str = "auto", **style: str) -> dict[str, Any]:
+def _labelled(label: str, width: str = "auto") -> dict[str, Any]:
     return {
         "description": label,
-        "style": {"description_width": "initial", **style},
+        "style": {"description_width": "initial"},
         "layout": {"width": width, "max_width": "100%", "margin": "2px 16px 2px 0"},
     }
 
@@ -56,21 +56,8 @@ class Slider:
         )
 
 
-@dataclass(frozen=True)
-class LogSlider(Slider):
-    """A positive number. Each step multiplies it by 10 ** step."""
-
-    step: float = 0.05
-
-    def build(self, label: str) -> widgets.ValueWidget:
-        low, high = math.log10(self.low), math.log10(self.high)
-        return widgets.FloatLogSlider(
-            self.start, min=low, max=high, step=self.step, **_labelled(label, "400px")
-        )
-
-
 class Choice:
-    """One of several options: buttons when they fit on a line, otherwise a menu."""
+    """One of several options: radio buttons when they fit on a line, otherwise a menu."""
 
     def __init__(self, options: Iterable[Any], start: Any = None) -> None:
         self.options = list(options)
@@ -86,7 +73,7 @@ class Choice:
         choices = {"options": self.options, "value": self.start}
         if sum(len(str(option)) + 3 for option in self.options) > 85:
             return widgets.Dropdown(**choices, **_labelled(label))
-        return widgets.ToggleButtons(**choices, **_labelled(label, button_width="auto"))
+        return widgets.RadioButtons(**choices, orientation="horizontal", **_labelled(label))
 
 
 class Scrubber(Choice):
@@ -97,6 +84,24 @@ class Scrubber(Choice):
         return widgets.SelectionSlider(
             options=self.options, value=self.start, readout=fits, **_labelled(label, "400px")
         )
+
+
+class LogSlider(Scrubber):
+    """Round positive numbers, spread evenly on a logarithmic scale."""
+
+    def __init__(self, low: float, high: float, start: float) -> None:
+        digits = (1, 1.1, 1.2, 1.3, 1.5, 1.7, 2, 2.5, 3, 3.5, 4, 5, 6, 7, 8, 9)
+        powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)))
+        stops = {
+            low,
+            high,
+            start,
+            *(float(f"{digit}e{power}") for digit in digits for power in powers),
+        }
+        super().__init__(sorted(stop for stop in stops if low <= stop <= high), start)
+
+    def extremes(self) -> list[Any]:
+        return [self.options[0], self.options[-1]]
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ Drawing happens inside the widget's own callback. The browser holds back further
 until the kernel is idle and then sends only the newest, so a fast drag cannot queue stale frames.
 """
 
+import re
 import traceback
 from collections.abc import Callable, Mapping
 from html import escape
@@ -25,6 +26,10 @@ def live_output(widget: widgets.Widget, fallback: Bundle) -> Bundle:
     data, metadata = fallback
     view = widget._repr_mimebundle_()[WIDGET_VIEW]
     return {**data, WIDGET_VIEW: view}, {**metadata, HAS_FALLBACK: True}
+
+
+def _label(name: str) -> str:
+    return re.sub(r"_(?=\w\w)", " ", name)  # "learning rate", but "d_k"
 
 
 class _TitledImage(widgets.Image):
@@ -85,7 +90,7 @@ class Explorer:
         self.error: Exception | None = None
         self._setting = False
         self._problem = widgets.HTML(layout={"display": "none"})
-        self.inputs = {name: c.build(name.replace("_", " ")) for name, c in controls.items()}
+        self.inputs = {name: c.build(_label(name)) for name, c in controls.items()}
         for widget in self.inputs.values():
             widget.observe(self._redraw, "value")
         self.buttons = {name: self._preset_button(name) for name in self.presets}

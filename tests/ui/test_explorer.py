@@ -85,11 +85,14 @@ def test_a_thousand_moves_leak_nothing():
         tracemalloc.stop()
 
 
-def test_saving_keeps_the_picture_and_other_peoples_widgets():
+def test_saving_keeps_the_picture_and_other_notebooks_widgets():
     data, metadata = make()._repr_mimebundle_()
     ours, theirs = {"data": data, "metadata": metadata}, {"data": {WIDGET_VIEW: {}}}
     assert WIDGET_VIEW in data
-    keep_fallbacks({"cells": [{"outputs": [ours, theirs]}]})
+    download_bar = {"data": {WIDGET_VIEW: {}}}
+    keep_fallbacks({"cells": [{"outputs": [ours, download_bar]}]})
+    keep_fallbacks({"cells": [{"outputs": [theirs]}]})
+    assert download_bar["data"] == {}
     assert set(data) == {"image/png", "text/html", "text/plain"} and WIDGET_VIEW in theirs["data"]
     assert 'alt="A &quot;line&quot; of &lt;any&gt; height."' in data["text/html"]
     assert "<b>" not in data["text/html"]
