@@ -35,9 +35,12 @@ addEventListener("load", () => {
     if (!slide || (mustBreak && !isHeading(last))) slide = newSlide();
     slide.append(block);
     if (slide.children.length > 1 && !shrinkToFit(slide, 0.85) && !isHeading(last)) {
-      const keepsItsCode = block.matches(".output") && last.matches(".highlight") && slide.children.length > 2;
       const full = slide;
-      slide = keepsItsCode ? newSlide(last, block) : newSlide(block);
+      slide = newSlide(block);
+      if (block.matches(".output") && last.matches(".highlight") && full.children.length > 1) {
+        slide.prepend(last); // code goes with its output, if both fit
+        if (!shrinkToFit(slide, 0.8)) full.append(last);
+      }
       shrinkToFit(full, 0.2);
     }
     shrinkToFit(slide, 0.2);
