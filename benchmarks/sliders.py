@@ -78,7 +78,7 @@ def with_twins(lesson):
         has_picture = any("image/png" in output.get("data", {}) for output in cell.outputs)
         if has_picture and (found := re.search(r"explore\(\s*(?:\w+\.)?(\w+)", cell.source)):
             explorers[len(cells) - 1] = found[1]
-            cells.append(nbformat.v4.new_code_cell("twin(_)"))
+            cells.append(nbformat.v4.new_code_cell("twin(Out[max(Out)])"))
     metadata = nbformat.read(lesson, as_version=4).metadata
     return nbformat.from_dict(
         nbformat.v4.new_notebook(metadata=metadata) | {"cells": cells}

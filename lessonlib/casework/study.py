@@ -67,7 +67,7 @@ class Study:
 
     @property
     def too_thin(self) -> bool:
-        return len(self.test.texts) < LEAST_TESTED
+        return len(self.questions.distinct) < len(PARTS) * LEAST_TESTED
 
     @property
     def verdict(self) -> str:

@@ -45,7 +45,7 @@ TASKS = [
         options=[
             "Not at all",
             "Far less than the gaps between variants",
-            "About as much as those gaps",
+            "As much as those gaps, or more",
         ],
         answer="c",
         mistakes={
