@@ -1,12 +1,13 @@
 """Call a learner's function so that nothing it does by accident can harm the kernel."""
 
-import ast
 import copy
+import dis
 import inspect
 import io
+import linecache
+import re
 import sys
 import sysconfig
-import textwrap
 import threading
 from collections.abc import Callable
 from contextlib import redirect_stdout
@@ -101,12 +102,13 @@ def has_empty_body(function: Callable[..., Any]) -> bool:
     """Is this still a `def` with only a docstring, dots or `pass` in it?"""
     if not inspect.isfunction(function) or function.__name__ == "<lambda>":
         return False
-    try:
-        definition = ast.parse(textwrap.dedent(inspect.getsource(function))).body[0]
-    except (OSError, SyntaxError):  # no source: all that is left to go on is that it calls nothing
-        return not function.__code__.co_names and len(function.__code__.co_code) <= 8
-    return isinstance(definition, ast.FunctionDef) and all(
-        isinstance(line, ast.Pass)
-        or (isinstance(line, ast.Expr) and isinstance(line.value, ast.Constant))
-        for line in definition.body
+    steps = [
+        step for step in dis.get_instructions(function) if step.opname not in ("RESUME", "NOP")
+    ]
+    if len(steps) > 2 or steps[0].argval is not None or "CONST" not in steps[0].opname:
+        return False
+    # `pass` and `return None` compile alike, so only the source, if there is any, tells them apart.
+    last_line = max(line or 0 for *_, line in function.__code__.co_lines())
+    return not re.search(
+        r"(^|:)\s*return\b", linecache.getline(function.__code__.co_filename, last_line)
     )

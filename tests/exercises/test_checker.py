@@ -109,6 +109,10 @@ def test_untouched_answers_are_not_attempted():
         assert get("relu").judge(answer).status == "not attempted"
 
 
+def forgets_to_return(z):
+    1 - z * z
+
+
 def returns_none(z):
     return None
 
@@ -117,6 +121,7 @@ def returns_none(z):
     ("answer", "words"),
     [
         (returns_none, "returned None"),
+        (forgets_to_return, "returned None"),
         (lambda z: print(z), "instead of `print`"),
         (lambda z: 1 / 0, "ZeroDivisionError"),
         (lambda z: sys.exit(), "SystemExit"),

@@ -36,7 +36,8 @@ def test_accuracy_and_confusion(predicted, actual):
 def test_reliability(confidence, right):
     bands = metrics.reliability(confidence, right)
     assert_allclose(
-        [bands.accuracy, bands.confidence], calibration.calibration_curve(right, confidence)
+        [bands.accuracy, bands.confidence],
+        calibration.calibration_curve(right, confidence, n_bins=5, strategy="uniform"),
     )
 
 
