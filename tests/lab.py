@@ -12,6 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 
 BROWSERS = ["chromium", "chromium-browser", "google-chrome"]
 CHROMIUM = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, BROWSERS)), None)
+expect.set_options(timeout=30_000)  # other tests may be keeping the machine busy
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
 

@@ -25,6 +25,18 @@ def test_the_address_opens_the_first_lesson_and_needs_its_token(lab):
         urllib.request.urlopen(address.partition("/lab")[0] + "/api/contents")
 
 
+def grab_slider(page):
+    """JupyterLab may still be scrolling after Run All, and then the press misses the handle."""
+    for _ in range(10):
+        page.locator(".noUi-handle").hover()
+        page.mouse.down()
+        if page.locator(".noUi-active").count():
+            return
+        page.mouse.up()
+        page.wait_for_timeout(500)
+    pytest.fail("the slider's handle cannot be grabbed")
+
+
 def test_run_drag_save_and_reopen(lab, chromium):
     folder, address = lab
     with browser_page() as page:
@@ -34,11 +46,10 @@ def test_run_drag_save_and_reopen(lab, chromium):
 
         run_all(page)
         live_picture = page.get_by_role("img", name="An S-shaped curve")
-        expect(page.locator("img.widget-image")).to_have_count(1, timeout=30_000)
-        live_picture.scroll_into_view_if_needed()
-        page.locator(".noUi-handle").hover()
-        before, track = live_picture.screenshot(), page.locator(".noUi-base").bounding_box()
-        page.mouse.down()
+        expect(page.locator("img.widget-image")).to_have_count(1)
+        before = live_picture.screenshot()
+        grab_slider(page)
+        track = page.locator(".noUi-base").bounding_box()
         for x in (track["x"] + track["width"], track["x"] - 30):
             page.mouse.move(x, track["y"], steps=60)
         page.mouse.up()

@@ -65,7 +65,7 @@ def graded(tmp_path_factory):
     before = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
     with pytest.MonkeyPatch.context() as patched:
         patched.setitem(os.environ, "SECRET", "7")
-        main(["grade", str(folder), "--out", str(out), "--seconds", "3", "--megabytes", "600"])
+        main(["grade", str(folder), "--out", str(out), "--seconds", "3", "--megabytes", "250"])
     assert before == {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
     with (out / "marks.csv").open(encoding="utf-8-sig", newline="") as file:
         return {row["learner"]: row for row in csv.DictReader(file)}, folder, out
@@ -94,7 +94,7 @@ def test_an_ordinary_submission(graded):
         ("crash", "crashed"),
         ("exit", "down"),
         ("syntax", "SyntaxError"),
-        ("memory", "600 MB"),
+        ("memory", "250 MB"),
         ("input", "input"),
     ],
 )
