@@ -26,7 +26,7 @@ def graded(tmp_path_factory):
     hand_in(folder / "Zoë_123/01.ipynb", "01")
     hand_in(folder / "Zoë_123/.ipynb_checkpoints/old.ipynb")
     hand_in(folder / "=1+1.txt", cross_entropy=TWICE)
-    hand_in(folder / "loop.ipynb", **breaks("while True: print('x')"))
+    hand_in(folder / "loop.ipynb", **breaks("while True: pass"))
     hand_in(folder / "crash.ipynb", **breaks("import os; os._exit(1)"))
     hand_in(folder / "exit.ipynb", **breaks("exit()"))
     hand_in(folder / "syntax.ipynb", **breaks("def my_log_softmax(logits)"))
