@@ -11,13 +11,12 @@ from lessonlib.nn import heads
 from lessonlib.nn.activations import sigmoid, softmax
 from lessonlib.nn.arrays import Array, Weights
 from lessonlib.nn.decisions import fit_temperature
-from lessonlib.nn.metrics import indicators
+from lessonlib.nn.metrics import Several, indicators
 from lessonlib.progress import with_progress
 
 MOST_CLASSES = 1000
 MOST_WEIGHTS = 500_000_000
 TAG_THRESHOLD = 0.25  # tags are rare, so 0.5 misses many; chosen on validation data
-Several = list | tuple | set | frozenset
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,8 +40,7 @@ class Classifier:
         logits = self.logits(texts)
         if not self.multi_label:
             return [self.classes[best] for best in logits.argmax(axis=-1)]
-        rows = sigmoid(logits) >= TAG_THRESHOLD
-        return [[self.classes[tag] for tag in np.flatnonzero(row)] for row in rows]
+        return [[self.classes[tag] for tag in np.flatnonzero(row)] for row in _tags_given(logits)]
 
     def confidence(self, texts: Iterable[str]) -> Array:
         """From 0 to 1, for deciding when to abstain: the chance that the prediction is right.
@@ -56,7 +54,7 @@ class Classifier:
         if self.encoder.name != WORDS:
             tempered *= self._familiarity(texts)[:, None]
         if self.multi_label:
-            return sigmoid(np.where(sigmoid(logits) >= TAG_THRESHOLD, tempered, -tempered)).prod(-1)
+            return sigmoid(np.where(_tags_given(logits), tempered, -tempered)).prod(-1)
         return softmax(tempered).max(axis=-1)
 
     def _familiarity(self, texts: Sequence[str]) -> Array:
@@ -78,6 +76,10 @@ class Classifier:
     def __repr__(self) -> str:
         head = "one sigmoid each for" if self.multi_label else "softmax over"
         return f"Classifier({head} {len(self.classes)} labels, encoder={self.encoder.name!r})"
+
+
+def _tags_given(logits: Array) -> Array:
+    return sigmoid(logits) >= TAG_THRESHOLD
 
 
 def _examples(texts: Iterable[str], labels: Iterable[Any]) -> tuple[list[str], list[Any]]:

@@ -92,13 +92,10 @@ class Study:
         }
         rival = min(rivals, key=rivals.__getitem__)
         gap = mean - rivals[rival]
-        outcome = (
-            "Not clearly cheaper than"
-            if abs(gap) <= margin
-            else "Cheaper than"
-            if gap < 0
-            else "Dearer than"
-        )
+        if abs(gap) <= margin:
+            outcome = "Not clearly cheaper than"
+        else:
+            outcome = "Cheaper than" if gap < 0 else "Dearer than"
         return (
             f"{outcome} {rival}: {mean:.2f} ± {margin:.2f} per question, "
             f"against {rivals[rival]:.2f}."

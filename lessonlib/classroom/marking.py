@@ -34,10 +34,8 @@ def _run(
     steps: list[Step], folder: Path, limits: Limits
 ) -> tuple[list[dict[str, Any]], dict[int, str]]:
     """The verdicts reached, and each step's error. After a crash, start again without that step."""
-    log, setup = (
-        folder / "verdicts.jsonl",
-        "__import__('lessonlib.classroom.recorder').classroom.recorder",
-    )
+    log = folder / "verdicts.jsonl"
+    setup = "__import__('lessonlib.classroom.recorder').classroom.recorder"
     fatal = {n: step.syntax_error for n, step in enumerate(steps) if step.syntax_error}
     deadline = time.monotonic() + CELLS_WORTH_OF_TIME * limits.seconds
     while True:
@@ -76,10 +74,8 @@ def _mark(
         n: Mark("could not run", note=e) for n, e in errors.items() if e and name in steps[n].tasks
     }
     for entry in (entry for entry in mine if "status" in entry):
-        status, note = (
-            entry["status"],
-            entry["message"] if entry["status"] == "could not run" else "",
-        )
+        status = entry["status"]
+        note = entry["message"] if status == "could not run" else ""
         if status == "passed" and entry["borrowed"]:
             status, note = "to review", "It calls the course's own function."
         elif status == "passed" and any(other.get("revealed") for other in mine):

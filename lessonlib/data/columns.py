@@ -5,7 +5,7 @@ import unicodedata
 from itertools import chain, islice
 from typing import NamedTuple
 
-from lessonlib.data.spreadsheets import Rows
+from lessonlib.data.spreadsheets import HEADER_ROWS, Rows
 
 TEXT_NAMES = {"question", "text", "query", "message", "utterance", "request", "sentence", "prompt"}
 LABEL_NAMES = {
@@ -20,7 +20,6 @@ LABEL_NAMES = {
     "topic",
     "type",
 }
-SEARCHED_ROWS = 50
 
 
 class Table(NamedTuple):
@@ -69,7 +68,7 @@ def find_table(readings: dict[str, Rows], text: str | None, label: str | None) -
     failures = {}
     for name, rows in readings.items():
         try:
-            starts[name].extend(islice(rows, SEARCHED_ROWS))
+            starts[name].extend(islice(rows, HEADER_ROWS))
         except (
             ValueError
         ) as error:  # expected with the wrong separator, so it counts only if chosen

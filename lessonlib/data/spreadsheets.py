@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 MOST_ROWS = 200_000
+HEADER_ROWS = 50  # titles and the header must lie within this many filled rows
 MOST_BYTES = 100_000_000  # also for an xlsx file once unpacked
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 
@@ -27,7 +28,7 @@ def _tidy(rows: Iterable[Iterable[str]]) -> Rows:
         while cells and not cells[-1]:
             cells.pop()
         if cells:
-            if (kept := kept + 1) > MOST_ROWS + 50:  # the allowance is for titles and the header
+            if (kept := kept + 1) > MOST_ROWS + HEADER_ROWS:
                 raise _too_many_rows(f"over {MOST_ROWS:,}")
             yield number, cells
 
@@ -55,7 +56,7 @@ def _as_shown(cell: Any) -> str:
 
 
 def _sheet_rows(sheet: Any) -> Iterator[Iterable[str]]:
-    if (sheet.max_row or 0) > MOST_ROWS + 50:
+    if (sheet.max_row or 0) > MOST_ROWS + HEADER_ROWS:
         raise _too_many_rows(f"{sheet.max_row:,} (counting empty, formatted)")
     sheet.reset_dimensions()  # some programs record too small a size
     for row in sheet.iter_rows():

@@ -11,6 +11,7 @@ import numpy as np
 from lessonlib.data import policies
 from lessonlib.data.records import Labelled, Splits
 from lessonlib.nn.arrays import Array
+from lessonlib.nn.metrics import Several
 
 LONGEST = 256  # tokens
 MOST_WORDS = 10_000
@@ -42,7 +43,7 @@ def from_texts(
     for name, (texts, labels) in splits._asdict().items():
         if not texts or len(texts) != len(labels):
             raise ValueError(f"The {name} split has {len(texts)} texts and {len(labels)} labels.")
-        if any(isinstance(label, list | tuple | set) for label in labels):
+        if any(isinstance(label, Several) for label in labels):
             raise ValueError("A sweep needs one label per text, not a list of tags.")
     kinds = np.array(["all"] * len(splits.test.texts) if categories is None else categories)
     if len(kinds) != len(splits.test.texts):

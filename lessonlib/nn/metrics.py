@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 
 from lessonlib.nn.arrays import Array
 
+Several = list | tuple | set | frozenset  # a label of these types is a collection of tags
+
 
 def _paired(one: ArrayLike, other: ArrayLike) -> tuple[Array, Array]:
     one, other = np.asarray(one), np.asarray(other)
@@ -54,7 +56,7 @@ def indicators(labels: Sequence[Any], classes: Sequence[Any]) -> Array:
     position = {name: i for i, name in enumerate(classes)}
     table = np.zeros((len(labels), len(classes)), bool)
     for row, given in enumerate(labels):
-        several = given if isinstance(given, list | tuple | set | frozenset) else [given]
+        several = given if isinstance(given, Several) else [given]
         table[row, [position[name] for name in several if name in position]] = True
     return table
 
