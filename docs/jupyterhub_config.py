@@ -1,4 +1,4 @@
-"""Serves the course from JupyterHub. See teaching.md."""
+"""Serves the course from JupyterHub. See jupyterhub.md."""
 
 import sys
 
