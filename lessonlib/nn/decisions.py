@@ -28,20 +28,37 @@ def yes_threshold(
     chances: ArrayLike, actual: ArrayLike, false_yes: float, false_no: float
 ) -> float:
     """Say yes from this chance upwards, given the cost of each kind of error."""
-    _require_costs(false_yes, false_no)
+    require_costs(false_yes, false_no)
     actual = np.asarray(actual, bool)
     return cheapest_threshold(chances, false_yes * ~actual, false_no * actual)
+
+
+def answer_costs(answered: ArrayLike, right: ArrayLike, wrong: float, abstain: float) -> Array:
+    """What each question costs: 0 for a right answer, `wrong` for a wrong one, else `abstain`."""
+    require_costs(wrong, abstain)
+    return np.where(answered, np.where(right, 0.0, wrong), abstain)
+
+
+def break_even(wrong: float, abstain: float) -> float:
+    """The chance of being right at which answering and abstaining cost the same."""
+    require_costs(wrong, abstain)
+    return 1 - abstain / wrong if wrong > abstain else 0.0
 
 
 def abstain_threshold(
     confidence: ArrayLike, right: ArrayLike, wrong: float, abstain: float
 ) -> float:
-    """Answer from this confidence upwards, given the cost of a wrong answer and of giving none."""
-    _require_costs(wrong, abstain)
-    return cheapest_threshold(confidence, wrong * ~np.asarray(right, bool), abstain)
+    """Answer from this confidence upwards, given the cost of a wrong answer and of giving none.
+
+    The validation examples can raise the threshold above the break-even, but never lower it: that
+    none of a few doubtful answers was wrong is luck, and no reason to give more of them.
+    """
+    floor = break_even(wrong, abstain)
+    costs = answer_costs(np.greater_equal(confidence, floor), right, wrong, abstain)
+    return max(floor, cheapest_threshold(confidence, costs, abstain))
 
 
-def _require_costs(*costs: float) -> None:
+def require_costs(*costs: float) -> None:
     if not all(0 <= cost < np.inf for cost in costs):
         raise ValueError(f"Costs must be finite and not negative, but they are {costs}.")
 
