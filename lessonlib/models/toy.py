@@ -40,6 +40,7 @@ def tokens(prompt: str) -> Array:
 
 
 def config(variant: Variant = "relu", **changes: Any) -> transformer.Config:
+    variant = training.always_finite(variant) if callable(variant) else variant
     return replace(transformer.Config(position="steps", **ffn_settings(variant)), **changes)
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import partial, wraps
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -17,24 +17,19 @@ Watcher = Callable[[float, Weights], None]  # told the loss and the new weights 
 
 
 class Diverged(ArithmeticError):
-    """The loss ran away."""
+    """The loss ran away, or stopped being a number."""
 
 
 class Training(NamedTuple):
     weights: Weights
     losses: list[float]
-    interrupted: bool
 
     def finished(self) -> Weights:
-        """The weights, for callers to whom half a run is of no use."""
-        if self.interrupted:
-            raise KeyboardInterrupt
         return self.weights
 
     def __repr__(self) -> str:
-        state = "Interrupted after" if self.interrupted else "Trained for"
         last = f", loss {self.losses[-1]:.4f}" if self.losses else ""
-        return f"{state} {len(self.losses)} steps{last}"
+        return f"Trained for {len(self.losses)} steps{last}"
 
 
 @primitive
@@ -79,7 +74,6 @@ def train(
     """One step down `loss(weights, *batch)` per batch. The weights passed in are left as they are.
 
     With `decay_over`, the learning rate falls steadily to 0 over that many steps.
-    Interrupting the kernel returns the weights so far.
     """
     if not 0 < learning_rate < math.inf:
         raise ValueError(f"The learning rate must be above 0, but it is {learning_rate}.")
@@ -95,24 +89,46 @@ def train(
     losses: list[float] = []
     # These products are too small to share among threads; on a busy machine, trying is far slower.
     with threadpool_limits(1, "blas"), np.errstate(all="ignore"):
-        try:
-            for step, batch in enumerate(batches):
-                value, gradient = loss_and_gradient(flat, batch)
-                rate = learning_rate * (max(0, 1 - step / decay_over) if decay_over else 1)
-                moved = flat - rate * direction(gradient)
-                ceiling = 20 * max(losses[0], 1) if losses else math.inf
-                if not (value < ceiling and np.isfinite(moved).all()):
-                    raise Diverged(
-                        f"Training diverged at step {step + 1}, with a loss of {value:.3g}. "
-                        f"The learning rate is {learning_rate:g}: try {learning_rate / 10:g}."
-                    )
-                flat = moved
-                losses.append(float(value))
-                if watch:
-                    watch(losses[-1], nest(flat))
-        except KeyboardInterrupt:
-            return Training(nest(flat), losses, interrupted=True)
-    return Training(nest(flat), losses, interrupted=False)
+        for step, batch in enumerate(batches):
+            value, gradient = loss_and_gradient(flat, batch)
+            if not losses and not (np.isfinite(value) and np.isfinite(gradient).all()):
+                raise Diverged(
+                    "The loss or its slope is nan or infinite before the first step. "
+                    "Check the activation and the data."
+                )
+            rate = learning_rate * (max(0, 1 - step / decay_over) if decay_over else 1)
+            moved = flat - rate * direction(gradient)
+            ceiling = 20 * max(losses[0], 1) if losses else math.inf
+            if not (value < ceiling and np.isfinite(moved).all()):
+                raise Diverged(
+                    f"Training diverged at step {step + 1}, with a loss of {value:.3g}. "
+                    f"The learning rate is {learning_rate:g}: try {learning_rate / 10:g}."
+                )
+            flat = moved
+            losses.append(float(value))
+            if watch:
+                watch(losses[-1], nest(flat))
+    return Training(nest(flat), losses)
+
+
+def always_finite(activation: Callable[[Array], Any]) -> Callable[[Array], Any]:
+    """A learner's activation, made to name the input for which it has no answer."""
+
+    @wraps(activation)
+    def guarded(z: Array) -> Any:
+        with np.errstate(all="ignore"):
+            output = activation(z.copy())
+        if np.shape(output) == z.shape:
+            faulty = np.isfinite(z) & ~np.isfinite(output)
+            if faulty.any():
+                raise Diverged(
+                    f"Your activation gives {np.asarray(output)[faulty][0]} for "
+                    f"z = {z[faulty][0]:.3g}. It must give a finite number for every z: "
+                    "negative, zero or large."
+                )
+        return output
+
+    return guarded
 
 
 def shuffled_batches(count: int, size: int, steps: int, seed: int) -> Iterator[Array]:

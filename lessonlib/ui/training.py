@@ -8,12 +8,18 @@ from functools import partial
 import ipywidgets as widgets
 from IPython.display import display
 
+from lessonlib.markup import card
 from lessonlib.nn.arrays import Weights
 from lessonlib.nn.training import Watcher
 from lessonlib.plots.training import loss_curves
 from lessonlib.ui.explorer import PictureView
 
 SECONDS_BETWEEN_FRAMES = 0.1
+
+
+def _unfinished(losses: dict[str, list[float]], steps: int) -> str:
+    short = [f"{name} ({len(run)})" for name, run in losses.items() if len(run) < steps]
+    return f"Short of {steps} steps: {', '.join(short) or 'none'}. Run the cell again to compare."
 
 
 @contextmanager
@@ -36,10 +42,14 @@ def live_loss(
             view.show({"losses": losses})
             drawn = time.monotonic()
 
+    ended_early = True
     try:
         yield {name: partial(watch, name) for name in names}
+        ended_early = False
     finally:
         view.show({"losses": losses})
+        if ended_early:  # a short run's loss would read as a worse result
+            view.caption.value = card("Stopped early", _unfinished(losses, steps)).html
         if output:  # there is none outside a notebook
             data, metadata = view.fallback()
             output.update(data, metadata=metadata, raw=True)
