@@ -9,6 +9,7 @@ from hypothesis import settings
 
 os.environ["TQDM_DISABLE"] = "1"  # whether a bar appears depends on the speed of the machine
 os.environ["OMP_NUM_THREADS"] = "1"  # the test workers already keep the cores busy
+os.environ["LESSONLIB_PROGRESS"] = "off"  # no test reads or writes a learner's record unasked
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -13,7 +13,8 @@ def refresh(path: Path) -> None:
     notebook = nbformat.read(path, as_version=4)
     client = NotebookClient(notebook, store_widget_state=False, record_timing=False)
     client.coalesce_streams = True
-    client.execute(cwd=path.parent, env=os.environ | {"TQDM_DISABLE": "1"})  # bars are not content
+    impersonal = {"TQDM_DISABLE": "1", "LESSONLIB_PROGRESS": "off"}  # no bars, nobody's verdicts
+    client.execute(cwd=path.parent, env=os.environ | impersonal)
     keep_fallbacks(notebook)
     notebook.metadata.pop("widgets", None)
     notebook.metadata.language_info = {"name": "python"}

@@ -8,10 +8,11 @@ from typing import Any
 
 from lessonlib.exercises import topics as _topics
 from lessonlib.exercises.exercise import Exercise
+from lessonlib.exercises.overview import course_progress, lesson_progress
 from lessonlib.exercises.question import Prediction, Question
 from lessonlib.exercises.task import Task
 from lessonlib.exercises.verdict import Verdict
-from lessonlib.markup import Html, card, table
+from lessonlib.markup import Html
 
 __all__ = ["Exercise", "Question", "Verdict", "ask", "check", "get", "hint", "progress", "reveal"]
 
@@ -57,17 +58,11 @@ def reveal(name: str) -> Html:
     return get(name).reveal()
 
 
-def progress(topic: str) -> Html:
-    """The latest verdict on each of a lesson's tasks, since the kernel started."""
+def progress(topic: str | None = None) -> Html:
+    """The latest verdict on each of a lesson's tasks. With no topic, the whole course."""
+    if topic is None:
+        return course_progress()
     if topic not in tasks_by_topic():
         raise ValueError(f"No topic is named {topic!r}. Choose from {list(tasks_by_topic())}.")
-    tasks = [task for task in tasks_by_topic()[topic] if not isinstance(task, Prediction)]
-    verdicts = [task.latest or Verdict("not attempted", "") for task in tasks]
-    passed = sum(verdict.passed for verdict in verdicts)
-    rows = {
-        "task": [task.name for task in tasks],
-        "result": [verdict.heading for verdict in verdicts],
-        "help": ["revealed" if t.revealed else "hinted" if t.hints_shown else "" for t in tasks],
-    }
-    tone = "good" if passed == len(tasks) else "plain"
-    return card(f"{passed} of {len(tasks)} passed", tone=tone) + table(rows)
+    tasks = tasks_by_topic()[topic]
+    return lesson_progress([task.name for task in tasks if not isinstance(task, Prediction)])

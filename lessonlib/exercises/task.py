@@ -1,10 +1,11 @@
-"""What code exercises and questions share: hints, a reveal, and the latest verdict."""
+"""What code exercises and questions share: hints, a reveal, and a record of both."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
+from lessonlib import record
 from lessonlib.exercises.verdict import Verdict
 from lessonlib.markup import Html, card
 
@@ -15,9 +16,6 @@ class Task(ABC):
     _: KW_ONLY
     reasoning: str
     hints: Sequence[str] = ()  # from a nudge to nearly the answer
-    latest: Verdict | None = field(default=None, init=False)
-    hints_shown: int = field(default=0, init=False)
-    revealed: bool = field(default=False, init=False)
 
     @abstractmethod
     def judge(self, answer: Any) -> Verdict:
@@ -27,21 +25,23 @@ class Task(ABC):
     def _worked_answer(self) -> Html: ...
 
     def check(self, answer: Any) -> Verdict:
-        self.latest = self.judge(answer)
-        return self.latest
+        verdict = self.judge(answer)
+        if verdict.status != "not attempted":  # Run All passes over stubs that were answered below
+            record.note(self.name, status=verdict.status, mistake=verdict.mistake or "")
+        return verdict
 
     def hint(self) -> Html:
         """One more hint than last time."""
-        self.hints_shown = min(self.hints_shown + 1, len(self.hints))
-        shown = [f"{n}. {hint}" for n, hint in enumerate(self.hints[: self.hints_shown], 1)]
-        more = self.hints_shown < len(self.hints)
+        count = min(record.standing(self.name).hints + 1, len(self.hints))
+        record.note(self.name, hints=count)
+        shown = [f"{n}. {hint}" for n, hint in enumerate(self.hints[:count], 1)]
+        more = count < len(self.hints)
         then = "Run this again for more." if more else f'`reveal("{self.name}")` gives the answer.'
-        return card(
-            f"Hint {self.hints_shown} of {len(self.hints)}", "\n".join([*shown, then]), "note"
-        )
+        return card(f"Hint {count} of {len(self.hints)}", "\n".join([*shown, then]), "note")
 
     def reveal(self) -> Html:
-        self.revealed = True
+        if record.standing(self.name).status != "passed":  # after a pass it is reading, not help
+            record.note(self.name, revealed=True)
         answer = self._worked_answer()
         shown = card("The answer, and why", self.reasoning, "note", answer.html)
         return Html(shown.html, f"{shown.text}\n{answer.text}")

@@ -4,6 +4,7 @@ from typing import Any
 
 import ipywidgets as widgets
 
+from lessonlib import record
 from lessonlib.exercises import get_question
 from lessonlib.markup import card, inline
 from lessonlib.ui.explorer import Bundle, live_output
@@ -17,6 +18,8 @@ class Vote:
         self.buttons = {letter: self._button(letter) for letter in self.question.letters}
         row = widgets.HBox([widgets.Label("My prediction:"), *self.buttons.values()])
         self.widget = widgets.VBox([widgets.HTML(self.prompt.html), row, self.outcome])
+        if (earlier := record.standing(name).vote) in self.buttons:
+            self._show(earlier)
 
     def _button(self, letter: str) -> widgets.Button:
         button = widgets.Button(description=letter, layout={"width": "48px"})
@@ -24,7 +27,13 @@ class Vote:
         return button
 
     def _commit(self, letter: str) -> None:
-        verdict = self.question.check(letter)
+        record.note(self.question.name, vote=letter)
+        self._show(letter)
+
+    def _show(self, letter: str) -> None:
+        for option, button in self.buttons.items():
+            button.button_style = "primary" if option == letter else ""
+        verdict = self.question.judge(letter)
         if verdict.passed:
             self.outcome.value = card(f"✓ Yes, {letter}.", self.question.reasoning, "good").html
         else:
@@ -34,7 +43,10 @@ class Vote:
     def _repr_mimebundle_(self, **_: Any) -> Bundle:
         answer = f"{self.question.answer_text} {inline(self.question.reasoning)}"
         folded = f"<details><summary>Decide, then open the answer</summary>{answer}</details>"
-        fallback = {"text/html": self.prompt.html + folded, "text/plain": self.prompt.text}
+        fallback = {
+            "text/html": self.prompt.html + (self.outcome.value or folded),
+            "text/plain": self.prompt.text,
+        }
         return live_output(self.widget, (fallback, {}))
 
 

@@ -1,0 +1,125 @@
+"""A learner's progress, through one lesson and through the whole course."""
+
+import json
+import re
+from collections.abc import Sequence
+from html import escape
+from pathlib import Path
+from typing import NamedTuple, cast
+from urllib.parse import quote
+
+from lessonlib import record
+from lessonlib.course import checked_in, learners_folder, lessons
+from lessonlib.exercises.verdict import Status, Verdict
+from lessonlib.markup import TONES, Html, card, table
+from lessonlib.record import Standing
+
+
+class Step(NamedTuple):
+    task: str
+    address: str  # of its cell
+    standing: Standing
+
+    @property
+    def passed(self) -> bool:
+        return self.standing.status == "passed"
+
+    @property
+    def worth_revisiting(self) -> bool:
+        struggled = self.standing.status == "failed" or self.standing.hints > 0
+        return self.standing.revealed or (struggled and not self.passed)
+
+
+class Lesson(NamedTuple):
+    file: str
+    title: str
+    steps: list[Step]
+
+
+def lesson_progress(tasks: Sequence[str]) -> Html:
+    known = record.standings()
+    standings = [known.get(task, Standing()) for task in tasks]
+    passed = sum(standing.status == "passed" for standing in standings)
+    rows = {
+        "task": tasks,
+        "result": [Verdict(cast(Status, s.status), "").heading + _why(s) for s in standings],
+        "help": ["revealed" if s.revealed else "hinted" if s.hints else "" for s in standings],
+    }
+    tone = "good" if passed == len(tasks) else "plain"
+    return card(f"{passed} of {len(tasks)} passed", _keeping(), tone) + table(rows)
+
+
+def _why(standing: Standing) -> str:
+    return f": {standing.mistake}" if standing.mistake else ""
+
+
+def _keeping() -> str:
+    if not record.log_of(learners_folder()):
+        return ""
+    if record.unsaved:
+        return "Your folder cannot be written to, so a restart will forget the latest results."
+    return "Saved for next time. `progress()` shows the whole course."
+
+
+def _read(path: Path, known: dict[str, Standing]) -> Lesson:
+    title, steps = "", {}
+    for cell in json.loads(path.read_bytes())["cells"]:
+        source = "".join(cell["source"])
+        if cell["cell_type"] == "code":
+            address = f"{quote(path.name)}#cell-id={cell.get('id', '')}"
+            for task in checked_in(source):
+                steps[task] = Step(task, address, known.get(task, Standing()))
+        elif not title and (heading := re.match(r"# ([^:\n]+)", source)):
+            title = heading[1]
+    return Lesson(path.name, title or path.stem, list(steps.values()))
+
+
+def _next_step(course: list[Lesson]) -> tuple[Lesson, Step] | None:
+    """The first task not passed, counting from the lesson of the latest attempt."""
+    attempts = [*record.entries(learners_folder(), "status"), *record.unsaved]
+    latest = attempts[-1].get("task") if attempts else None
+    at = next((n for n, one in enumerate(course) if any(s.task == latest for s in one.steps)), 0)
+    onwards = ((lesson, step) for lesson in course[at:] + course[:at] for step in lesson.steps)
+    return next((pair for pair in onwards if not pair[1].passed), None)
+
+
+def _link(text: str, address: str) -> str:
+    return f'<a href="{escape(address)}">{escape(text)}</a>'
+
+
+def _bar(steps: list[Step]) -> str:
+    """A block per task. The count beside it says the same without colour."""
+    style = "display:inline-block;width:11px;height:11px;margin-right:2px;background-color:rgba"
+    tones = ["good" if s.passed else "bad" if s.worth_revisiting else "plain" for s in steps]
+    return "".join(
+        f'<span style="{style}({TONES[tone]},{0.25 if tone == "plain" else 1})"></span>'
+        for tone in tones
+    )
+
+
+def course_progress() -> Html:
+    known = record.standings()
+    course = [_read(path, known) for path in lessons()]
+    rows = [["<b>lesson</b>", "<b>passed</b>", "", "<b>worth revisiting</b>"]]
+    lines = ["lesson | passed | worth revisiting"]
+    for file, title, steps in course:
+        score = f"{sum(step.passed for step in steps)} of {len(steps)}"
+        again = {
+            step.task + (" (revealed)" if step.standing.revealed else ""): step.address
+            for step in steps
+            if step.worth_revisiting
+        }
+        links = ", ".join(_link(*pair) for pair in again.items())
+        rows.append([_link(title, quote(file)), score, _bar(steps), links])
+        lines.append(f"{title} | {score} | {', '.join(again)}")
+    cell = '<td style="text-align:left;padding:3px 12px;line-height:1.4">{}</td>'
+    body = "".join(f"<tr>{''.join(map(cell.format, row))}</tr>" for row in rows)
+    listing = Html(f'<table style="margin:4px 0;font-size:13px">{body}</table>', "\n".join(lines))
+
+    every = [step for lesson in course for step in lesson.steps]
+    score = f"{sum(step.passed for step in every)} of {len(every)} passed in the whole course"
+    if (onwards := _next_step(course)) is None:
+        return card(score, "You have finished.", "good") + listing
+    words = f"{onwards[1].task}, in {onwards[0].title}"
+    top = card(score, tone="note", extra_html=f"<br>Next: {_link(words, onwards[1].address)}")
+    return Html(top.html, f"{score}\nNext: {words}") + listing
