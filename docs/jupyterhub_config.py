@@ -4,13 +4,7 @@ import sys
 
 c = get_config()  # noqa: F821
 
-# At every sign-in, and as the learner: copy the lessons that they lack, then start their server.
-c.Spawner.cmd = [
-    "sh",
-    "-c",
-    '"$0" -m lessonlib copy && exec "$0" -m jupyterhub.singleuser "$@"',
-    sys.executable,
-]
+# As the learner: bring their lessons up to date, then start their server where they stopped.
+c.Spawner.cmd = [sys.executable, "-m", "lessonlib.classroom.hub"]
 c.Spawner.notebook_dir = "~/activation-lessons"
-c.Spawner.default_url = "/lab/tree/00_start_here.ipynb"
 c.Spawner.environment = {"OMP_NUM_THREADS": "1"}  # many learners share the cores

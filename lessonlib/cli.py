@@ -4,15 +4,15 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
-from lessonlib.classroom.lessons import copy_missing, find_lesson, lessons, open_lab
+from lessonlib.classroom.lessons import find_lesson, lessons, open_lab
 
 
 def _copy(arguments: argparse.Namespace) -> Path:
+    from lessonlib.classroom.updating import update
+
     folder = arguments.folder.expanduser().resolve()
-    if folder.exists() and not folder.is_dir():
-        raise NotADirectoryError(f"{folder} is a file. Name a folder for your lessons.")
-    copied = copy_missing(folder)
-    print(f"Your lessons are in {folder} ({len(copied)} new files, none overwritten).", flush=True)
+    news = update(folder) or ["They are up to date."]
+    print(f"Your lessons are in {folder}", *news, sep="\n", flush=True)
     return folder
 
 
@@ -90,12 +90,12 @@ def _parser() -> argparse.ArgumentParser:
     }
     out = {"type": Path, "required": True, "metavar": "FOLDER"}
 
-    option = command(_start, "copy missing lessons to DIR and open JupyterLab")
+    option = command(_start, "copy or update the lessons in DIR, and open where you stopped")
     option("folder", **own_folder)
     option("--port", type=_positive, help="default: 8888, or the next free one")
     option("--no-browser", action="store_true", help="only print the address")
 
-    command(_copy, "copy missing lessons to DIR")("folder", **own_folder)
+    command(_copy, "copy or update the lessons in DIR, keeping your work")("folder", **own_folder)
     command(_doctor, "check that this machine can run the course")
 
     option = command(_fetch, "download the pretrained models before class")

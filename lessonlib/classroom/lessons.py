@@ -1,20 +1,16 @@
-"""Where the lessons are, a learner's own copy of them, and JupyterLab opened on that copy."""
+"""Finding a lesson, and the Jupyter servers that a learner's lessons are open in."""
 
+import json
 import os
 from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+from urllib.request import ProxyHandler, Request, build_opener
 
-_PACKAGE = Path(__file__).resolve().parents[1]
-# A wheel carries the notebooks inside the package; a checkout has them beside it.
-NOTEBOOKS = next(p for p in (_PACKAGE / "notebooks", _PACKAGE.parent / "notebooks") if p.is_dir())
+from lessonlib import record
+from lessonlib.course import NOTEBOOKS, lessons, sheets
 
-
-def lessons() -> list[Path]:
-    return sorted(NOTEBOOKS.glob("[0-9][0-9]_*.ipynb"))
-
-
-def sheets() -> list[Path]:
-    """The reference pages that the lessons link to."""
-    return sorted(NOTEBOOKS.glob("*.md"))
+__all__ = ["NOTEBOOKS", "find_lesson", "in_use", "lessons", "open_lab", "resume_url", "sheets"]
 
 
 def find_lesson(name: str) -> Path:
@@ -27,23 +23,34 @@ def find_lesson(name: str) -> Path:
     )
 
 
-def copy_missing(folder: Path) -> list[Path]:
-    """Copy the lessons that the folder lacks. A file that exists is never touched."""
-    folder.mkdir(parents=True, exist_ok=True)
-    copied = []
-    for lesson in [*lessons(), *sheets()]:
-        copy = folder / lesson.name
-        try:
-            copy.touch(exist_ok=False)
-        except FileExistsError:
-            continue
-        try:
-            copy.write_bytes(lesson.read_bytes())
-        except BaseException:
-            copy.unlink()  # half a lesson would otherwise be kept for ever as the learner's work
-            raise
-        copied.append(copy)
-    return copied
+def _open_in(server: dict[str, Any]) -> list[Path]:
+    """The notebooks with a kernel. For a server that will not say, its whole folder."""
+    root = Path(server["root_dir"])
+    token = {"Authorization": f"token {server['token']}"}
+    try:
+        request = Request(f"{server['url']}api/sessions", headers=token)
+        with build_opener(ProxyHandler({})).open(request, timeout=5) as reply:
+            return [root / session["path"] for session in json.load(reply)]
+    except (OSError, ValueError) as error:
+        gone = isinstance(getattr(error, "reason", None), ConnectionRefusedError)
+        return [] if gone else [root]
+
+
+def in_use(file: Path) -> bool:
+    """Whether a file is open in one of this account's servers."""
+    from jupyter_server.serverapp import list_running_servers
+
+    return any(
+        file.resolve().is_relative_to(path.resolve())
+        for server in list_running_servers()
+        if file.parent.resolve().is_relative_to(Path(server["root_dir"]).resolve())
+        for path in _open_in(server)
+    )
+
+
+def resume_url(folder: Path) -> str:
+    """Where the learner stopped, as JupyterLab's address for it."""
+    return f"/lab/tree/{quote(record.last_notebook(folder) or lessons()[0].name)}"
 
 
 def open_lab(folder: Path, jupyter_options: list[str]) -> None:
@@ -53,7 +60,7 @@ def open_lab(folder: Path, jupyter_options: list[str]) -> None:
     options = [
         f"--ServerApp.root_dir={folder}",
         "--ServerApp.ip=localhost",
-        f"--LabApp.default_url=/lab/tree/{lessons()[0].name}",
+        f"--LabApp.default_url={resume_url(folder)}",
     ]
     if hasattr(os, "geteuid") and os.geteuid() == 0:  # as in most containers
         options.append("--allow-root")

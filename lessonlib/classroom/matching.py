@@ -1,0 +1,123 @@
+"""Which of a learner's cells is which of the course's.
+
+A handed-out notebook lists in its metadata the cells as they were handed out. That tells the
+learner's edits from the course's, however many versions lie between, and with no history.
+"""
+
+import hashlib
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from nbformat import NotebookNode
+
+from lessonlib.course import checked_in
+
+Cell = NotebookNode
+ALIKE = 0.6  # the share of words that an edited cell must keep, to be known without its id
+Key = Callable[[int], Hashable]
+
+
+class Handed(NamedTuple):
+    """A cell as it was handed out."""
+
+    id: str
+    digest: str
+    tags: Sequence[str] = ()
+
+
+def digest(text: str) -> str:
+    """Line endings and trailing spaces, which editors change unasked, do not count."""
+    lines = [line.rstrip() for line in text.rstrip().splitlines()]
+    return hashlib.sha256("\n".join(lines).encode(errors="replace")).hexdigest()[:12]
+
+
+def describe(cell: Cell) -> Handed:
+    tags = list(cell.metadata.get("tags", []))
+    return Handed(cell.id, digest(f"{cell.cell_type}\n{cell.source}"), tags)
+
+
+def tasks_of(cell: Cell) -> tuple[str, ...]:
+    return tuple(checked_in(cell.source)) if cell.cell_type == "code" else ()
+
+
+def _extend(
+    pairs: dict[int, int], left: Iterable[int], right: Iterable[int], keys: tuple[Key, Key]
+) -> None:
+    """Pair off, in order, the unpaired positions whose keys are equal and not empty."""
+    taken = set(pairs.values())
+    free: dict[Hashable, list[int]] = {}
+    for position in right:
+        if position not in taken:
+            free.setdefault(keys[1](position), []).append(position)
+    for position in left:
+        if position not in pairs and (key := keys[0](position)) and free.get(key):
+            pairs[position] = free[key].pop(0)
+
+
+def pair(left: Sequence[Handed], right: Sequence[Handed]) -> dict[int, int]:
+    """By id, and then by text: cutting and pasting gives a cell a new id, as do some tools."""
+    pairs: dict[int, int] = {}
+    places = range(len(left)), range(len(right))
+    _extend(pairs, *places, (lambda n: left[n].id, lambda n: right[n].id))
+    _extend(pairs, *places, (lambda n: left[n].digest, lambda n: right[n].digest))
+    return pairs
+
+
+def _likeness(one: Cell, other: Cell) -> float:
+    if one.cell_type != other.cell_type or tasks_of(one) != tasks_of(other):
+        return 0
+    words = SequenceMatcher(None, one.source.split(), other.source.split(), autojunk=False)
+    return words.ratio() if words.real_quick_ratio() >= ALIKE else 0
+
+
+class Matching:
+    """Positions in three lists: the learner's cells, those handed out, and the course's now."""
+
+    def __init__(self, mine: list[Cell], handed: list[Handed], course: list[Cell]) -> None:
+        now, new = [describe(cell) for cell in mine], [describe(cell) for cell in course]
+        self.origin = pair(now, handed)
+        successor = pair(handed, new)
+        self.untouched = {m for m, h in self.origin.items() if now[m].digest == handed[h].digest}
+        self.counterpart = {m: successor[h] for m, h in self.origin.items() if h in successor}
+
+        written = [m for m in range(len(mine)) if m not in self.untouched]
+        places = written, range(len(course))
+        _extend(self.counterpart, *places, (lambda m: now[m].digest, lambda c: new[c].digest))
+        tasks = (lambda m: tasks_of(mine[m]), lambda c: tasks_of(course[c]))
+        _extend(self.counterpart, *places, tasks)
+        free = set(range(len(course))) - set(self.counterpart.values())
+        inherited = {c: h for h, c in successor.items()}
+        scores = [
+            (-_likeness(mine[m], course[c]), m, c)
+            for m in written
+            if m not in self.counterpart
+            for c in (free if m in self.origin else free & inherited.keys())
+        ]
+        for score, m, c in sorted(scores):
+            if -score >= ALIKE and m not in self.counterpart and c in free:
+                self.counterpart[m] = c
+                free.remove(c)
+        for m, c in self.counterpart.items():
+            if c in inherited:
+                self.origin.setdefault(m, inherited[c])
+
+        self.deleted = free & inherited.keys()  # by the learner
+        was = inherited | {
+            c: self.origin[m] for m, c in self.counterpart.items() if m in self.origin
+        }
+        self.corrected = {c for c, h in was.items() if handed[h].digest != new[c].digest}
+        self.agreed = {m for m, c in self.counterpart.items() if now[m].digest == new[c].digest}
+        gone = {cell.digest for cell in handed} - {cell.digest for cell in new}
+        self.outdated = {  # the learner's edits and copies of what the course no longer has
+            m
+            for m in written
+            if m not in self.counterpart and (m in self.origin or now[m].digest in gone)
+        }
+
+    def in_place(self) -> set[int]:
+        """The learner's cells that have a counterpart, and that the learner has not moved."""
+        known = sorted(self.counterpart.keys() & self.origin.keys())
+        order = [self.origin[m] for m in known]
+        runs = SequenceMatcher(None, order, sorted(order), autojunk=False).get_matching_blocks()
+        return {m for start, _, length in runs for m in known[start : start + length]}
