@@ -142,10 +142,14 @@ class Exercise(Task):
         return both_curves(z, self._truth(z), got)
 
     def _worked_answer(self) -> Html:
+        return code_block(self.revealed_code)
+
+    @property
+    def revealed_code(self) -> str:
         """The solution without type annotations, so that it can be pasted into a lesson."""
         arguments = ", ".join(inspect.signature(self.solution).parameters)
         body = source_of(self.solution).partition(":\n")[2]
-        return code_block(f"def my_{self.name}({arguments}):\n{body}")
+        return f"def my_{self.name}({arguments}):\n{body}"
 
 
 def as_arrays(case: Case) -> Case:

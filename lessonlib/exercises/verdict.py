@@ -25,6 +25,10 @@ class Verdict:
     picture: "Picture | None" = field(default=None, compare=False)
 
     @property
+    def mistakes(self) -> tuple[str, ...]:
+        return (self.mistake,) if self.mistake else ()
+
+    @property
     def passed(self) -> bool:
         return self.status == "passed"
 

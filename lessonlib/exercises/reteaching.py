@@ -1,0 +1,102 @@
+"""Where the course shows each misconception for what it is."""
+
+from typing import NamedTuple
+
+
+class Place(NamedTuple):
+    lesson: str
+    section: str
+    preset: str | None = None
+
+
+# A misconception that is not listed is best retaught from the section of its own task.
+_SHOWN = {
+    Place("00", "Refresher"): [
+        "keeps the summed axis", "ignores the axis", "rise without run", "run over rise",
+        "log keeps products", "log of a sum",
+    ],
+    Place("01", "2. More layers do not help", "One layer"): ["a line per layer"],
+    Place("01", "3. One bend is enough", "No bend"): ["depth alone bends"],
+    Place("01", "4. Two functions that squash", "Against"): [
+        "sigmoid's range", "tanh's range", "ReLU's range", "exponent's sign dropped",
+    ],
+    Place("01", "5. A weak signal need not be destroyed", "Far left"): [
+        "ReLU keeps order", "ReLU loses nothing",
+    ],
+    Place("01", "5. A weak signal need not be destroyed", "Far right"): ["no leading z"],
+    Place("02", "1. Slope is sensitivity", "Confident"): [
+        "the function, not its slope", "z * (1 - z) on the input", "1 - z² on the input",
+        "sigmoid applied twice", "tanh applied twice", "output proportional to input",
+        "slope taken as large",
+    ],
+    Place("02", "1. Slope is sensitivity", "Sigmoid at its best"): ["output for slope"],
+    Place("02", "1. Slope is sensitivity", "ReLU, switched off"): ["slope -1 on the left"],
+    Place("02", "3. The gradient in a deep stack", "Four times larger"): [
+        "saturation forgotten", "weights forgotten",
+    ],
+    Place("02", "4. When a ReLU dies", "Healthy"): ["off once counted as dead"],
+    Place("02", "4. When a ReLU dies", "Steps too large"): [
+        "dead taken for saturated", "rate revives",
+    ],
+    Place("03", "1. From scores to shares", "All lower by 4"): [
+        "ratios of scores", "size makes it sure", "divides by the maximum",
+    ],
+    Place("03", "2. Break it, then fix it", "float64 overflows"): [
+        "no shift", "shifted by the wrong amount", "small scores hide overflow",
+    ],
+    Place("03", "2. Break it, then fix it", "Everything rounds to 0"): [
+        "one maximum for the whole batch"
+    ],
+    Place("03", "3. Many questions at once"): [
+        "one sum for the whole batch", "no keepdims", "axis 1 for the last axis",
+    ],
+    Place("03", "4. Temperature", "Cold"): ["applied after exp", "cold taken for correct"],
+    Place("03", "4. Temperature", "Hot"): ["temperature multiplied"],
+    Place("03", "5. How wrong was it?"): ["log(softmax(z))", "probability floored"],
+    Place("04", "2. Ask, match, fetch", "Who did it?"): ["K @ Q.T"],
+    Place("04", "3. Why divide by √d_k?", "Wide"): ["no scaling", "wrong scale"],
+    Place("04", "4. No looking ahead", "First word"): [
+        "no mask", "mask inverted", "diagonal hidden", "causal mask forgotten",
+        "hidden scores filled with 0", "weights zeroed after softmax",
+    ],
+    Place("05", "2. Attend, add, norm", "All equal"): ["eps misplaced", "eps unused"],
+    Place("05", "6. Take a part away", "No position"): ["no position"],
+    Place("05", "7. Two softmaxes, two temperatures", "Blurred reading"): [
+        "temperatures confused", "one temperature",
+    ],
+    Place("06", "2. What a gate does", "Shut"): ["gate added"],
+    Place("06", "2. What a gate does", "Amplified"): ["sigmoid gate", "SiLU gate"],
+    Place("06", "2. What a gate does", "Arguing against"): [
+        "branches swapped", "activation on both branches", "activation of the product",
+        "gate sets the sign",
+    ],
+    Place("06", "3. Equal width is not equal size", "A small real model"): [
+        "gate not counted", "equal width taken as equal size", "gate doubles everything",
+    ],
+    Place("07", "2. Yes or no", "A false yes hurts"): [
+        "costs swapped", "errors counted, not priced", "threshold moved the wrong way",
+        "threshold fixed at 0.5",
+    ],
+    Place("07", "5. Several at once", "None applies"): [
+        "softmax before the threshold", "softmax for tags that can coincide",
+    ],
+    Place("07", "6. Can you believe 0.9?", "Too sure"): [
+        "output taken as probability", "accuracy taken for calibration",
+    ],
+    Place("08", "1. Find the passage", "Top one only"): ["rank k left out"],
+    Place("08", "2. Best is not the same as relevant", "All far worse"): [
+        "softmax share read as relevance", "softmax can abstain", "bad scores taken as equal",
+    ],
+    Place("08", "3. One word at a time", "Top-p"): ["stops one word short", "p used as a floor"],
+    Place("09", "4. Risk against coverage", "Errors are serious"): ["accuracy without coverage"],
+    Place("10", "2. Crown a winner", "All five"): [
+        "one seed is enough", "training is deterministic",
+    ],
+    Place("10", "3. How large is luck?"): ["gap within noise taken as a win"],
+    Place("10", "5. What does it cost?", "Too demanding"): ["a winner when nothing qualifies"],
+}  # fmt: skip
+PLACES = {mistake: place for place, mistakes in _SHOWN.items() for mistake in mistakes}
+
+
+def place_of(mistake: str, task: str) -> Place | None:
+    return PLACES.get(mistake)
