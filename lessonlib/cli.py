@@ -34,7 +34,7 @@ def _slides(arguments: argparse.Namespace) -> None:
     from lessonlib.classroom.publishing import publish
 
     chosen = [find_lesson(arguments.lesson)] if arguments.lesson else lessons()
-    print(f"Open {publish(chosen, arguments.out)}")
+    print(publish(chosen, arguments.out))
 
 
 def _grade(arguments: argparse.Namespace) -> None:
@@ -106,7 +106,7 @@ def _parser() -> argparse.ArgumentParser:
     option("--out", **out)
 
     option = command(_grade, "mark handed-in notebooks. This RUNS the learners' code")
-    option("folder", type=Path, metavar="DIR", help="notebooks, flat or in a folder per learner")
+    option("folder", type=Path, metavar="DIR", help="a folder or zip file of notebooks")
     option("--out", **out, help="for marks.csv and summary.html")
     option("--lesson", help="default: the one that most learners worked on")
     option("--seconds", type=_positive, default=10, help="for each cell (default: %(default)s)")

@@ -56,8 +56,18 @@ def _flow(node: ast.AST) -> tuple[set[str], set[str]]:
         gives |= given
     if isinstance(node, _SCOPES):
         own = {node.name} if hasattr(node, "name") else set()
-        return needs - gives - own, own
+        return (needs - gives - own) | _outside(node), own
     return needs, gives
+
+
+def _outside(scope: ast.AST) -> set[str]:
+    """What a scope reads before its own names exist: defaults, and the first thing looped over."""
+    match scope:
+        case ast.FunctionDef(args=arguments) | ast.Lambda(args=arguments):
+            return {name for default in arguments.defaults for name in _flow(default)[0]}
+        case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
+            return _flow(scope.generators[0].iter)[0]
+    return set()
 
 
 def _altered(node: ast.AST) -> list[str]:

@@ -17,16 +17,21 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 
 
 @contextmanager
-def running_lab(folder):
-    """Yields the address that `lessonlib start` prints. Jupyter's own files stay in the folder."""
+def running_lab(folder, course=None):
+    """Yields the address that `lessonlib start` prints. Jupyter's own files stay in the folder.
+
+    `course` is a copy of the package and its lessons, to start in place of the installed one.
+    """
     private = folder / ".jupyter"
     private.mkdir(parents=True, exist_ok=True)
-    places = ["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR"]
+    places = ["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"]
+    settings = dict.fromkeys(places, str(private)) | {"LESSONLIB_PROGRESS": "on"}
     log = private / "log"
     with log.open("w") as output:
         server = subprocess.Popen(
             [sys.executable, "-m", "lessonlib", "start", str(folder), "--no-browser"],
-            env=os.environ | dict.fromkeys(places, str(private)),
+            cwd=course,
+            env=os.environ | settings,
             stdout=output,
             stderr=output,
         )

@@ -11,7 +11,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from lessonlib.classroom.matching import Cell, Handed, digest, tasks_of
+from lessonlib.classroom.cells import Cell, tasks_of
+from lessonlib.classroom.matching import Handed, digest
 from lessonlib.record import Entry
 
 

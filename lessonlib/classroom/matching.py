@@ -9,11 +9,8 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from nbformat import NotebookNode
+from lessonlib.classroom.cells import Cell, tasks_of
 
-from lessonlib.course import checked_in
-
-Cell = NotebookNode
 ALIKE = 0.6  # the share of words that an edited cell must keep, to be known without its id
 Key = Callable[[int], Hashable]
 
@@ -35,10 +32,6 @@ def digest(text: str) -> str:
 def describe(cell: Cell) -> Handed:
     tags = list(cell.metadata.get("tags", []))
     return Handed(cell.id, digest(f"{cell.cell_type}\n{cell.source}"), tags)
-
-
-def tasks_of(cell: Cell) -> tuple[str, ...]:
-    return tuple(checked_in(cell.source)) if cell.cell_type == "code" else ()
 
 
 def _extend(

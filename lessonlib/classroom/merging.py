@@ -2,53 +2,28 @@
 
 import ast
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
 from copy import deepcopy
 
-from nbformat.v4 import new_code_cell, new_markdown_cell
+from nbformat.v4 import new_markdown_cell
 
-from lessonlib.classroom.matching import Cell, Handed, Matching, digest, tasks_of
-from lessonlib.names import Names, names_in, parse, providers
+from lessonlib.classroom.cells import (
+    Cell,
+    has_gone,
+    kept,
+    label,
+    may_fail,
+    names_of,
+    set_tags,
+    statements,
+    tasks_of,
+)
+from lessonlib.classroom.matching import Handed, Matching, digest
+from lessonlib.names import Names, names_in, providers
 
-MAY_FAIL = "raises-exception"  # Jupyter's tag for a cell whose error does not end Run All
 NEWS = "> **Course update.** "
 BOTH_ABOVE = "You and the course both changed a cell. The new version is above, and yours is below."
 BOTH_FOLDED = "The cell below has changed in the course. Your version stays. It now begins as:"
 REMOVED = "The course no longer has the cell below. It stays, because you edited it."
-KEPT = "# Course update: the lesson no longer has these lines, and your cells use them."
-
-
-def _names(cells: Iterable[Cell]) -> Names:
-    every = [names_in(cell.source) for cell in cells if cell.cell_type == "code"]
-    return Names(*({name for names in every for name in names[part]} for part in range(3)))
-
-
-def _label(cell: Cell) -> str:
-    first_line = next(iter(cell.source.strip().splitlines()), "")
-    return ", ".join(tasks_of(cell)) or repr(first_line[:50])
-
-
-def _tag(cell: Cell, tags: Iterable[str]) -> None:
-    cell.metadata.pop("tags", None)
-    if tags := list(dict.fromkeys(tags)):
-        cell.metadata.tags = tags
-
-
-def _may_fail(cell: Cell) -> Cell:
-    """Code written for an earlier lesson may call on something that has gone."""
-    if cell.cell_type == "code":
-        _tag(cell, [*cell.metadata.get("tags", []), MAY_FAIL])
-    return cell
-
-
-def _statements(cells: Iterable[Cell]) -> Iterator[ast.stmt]:
-    """Top-level statements, with each imported name by itself."""
-    for cell in cells:
-        for statement in parse(cell.source if cell.cell_type == "code" else "").body:
-            if isinstance(statement, ast.ImportFrom):
-                yield from (ast.ImportFrom(statement.module, [one], 0) for one in statement.names)
-            else:
-                yield statement
 
 
 class Merge:
@@ -70,11 +45,11 @@ class Merge:
         restored = self.match.deleted & self.match.corrected
         while True:
             absent = self.match.deleted - restored
-            there = _names(
+            there = names_of(
                 [*self.written, *(v for c, v in enumerate(self.course) if c not in absent)]
             )
             lacking = there.needs - there.gives
-            if not (more := {c for c in absent if _names([self.course[c]]).gives & lacking}):
+            if not (more := {c for c in absent if names_of([self.course[c]]).gives & lacking}):
                 return restored
             restored |= more
 
@@ -89,9 +64,9 @@ class Merge:
             if m not in anchors:
                 after[previous] += lead + own
                 continue
-            loose, needs = after[previous], _names([cell]).needs
+            loose, needs = after[previous], names_of([cell]).needs
             # A helper written above a cell moves with that cell.
-            uses = (n for n, helper in enumerate(loose) if _names([helper]).gives & needs)
+            uses = (n for n, helper in enumerate(loose) if names_of([helper]).gives & needs)
             cut = len(loose) if m in match.untouched else next(uses, len(loose))
             after[previous], previous = loose[:cut], match.counterpart[m]
             slots[previous] = lead + loose[cut:] + own
@@ -100,7 +75,7 @@ class Merge:
         settled = set(match.counterpart.values()) | match.deleted
         for c, cell in enumerate(self.course):
             if c in self.restored:  # above any pieces that the learner cut it into, so those win
-                self.remarks.append(f"You had deleted or split {_label(cell)}. It is back.")
+                self.remarks.append(f"You had deleted or split {label(cell)}. It is back.")
                 cells.append(cell)
             elif c in slots:
                 cells, waiting = cells + waiting + slots[c], after[c]
@@ -117,9 +92,9 @@ class Merge:
                 self.counts["removed"] += 1
                 return [], []
             if m in match.outdated and m in match.origin:
-                self.remarks.append(f"The course has dropped {_label(cell)}. Your version stays.")
-                return [], [self._note(cell, REMOVED), _may_fail(cell)]
-            return [], [_may_fail(cell) if m in match.outdated else cell]
+                self.remarks.append(f"The course has dropped {label(cell)}. Your version stays.")
+                return [], [self._note(cell, REMOVED), may_fail(cell)]
+            return [], [may_fail(cell) if m in match.outdated else cell]
 
         new = self.course[match.counterpart[m]]
         if m in match.untouched and m not in match.agreed:
@@ -129,20 +104,32 @@ class Merge:
         own_tags = [tag for tag in cell.metadata.get("tags", []) if tag not in old_tags]
         cell.id = new.id
         cell.metadata.update(new.metadata)
-        _tag(cell, [*new.metadata.get("tags", []), *own_tags])
+        set_tags(cell, [*new.metadata.get("tags", []), *own_tags])
         if "attachments" in new and cell.cell_type != "code":
             cell.attachments = {**cell.get("attachments", {}), **new.attachments}
         if m in match.agreed or match.counterpart[m] not in match.corrected:
             return [], [cell]
 
-        self.remarks.append(f"You and the course both changed {_label(cell)}. Yours stays.")
-        if tasks_of(cell) and _names([new]).gives <= _names(self.written).gives:
+        self.remarks.append(f"You and the course both changed {label(cell)}. Yours stays.")
+        if tasks_of(cell) and names_of([new]).gives <= names_of(self.written).gives:
             return [], [self._note(cell, f"{BOTH_FOLDED}\n\n````python\n{new.source}\n````"), cell]
         # Later cells rely on the new version. The learner's runs after it, and has the last word.
         note = self._note(cell, BOTH_ABOVE)
         cell.id = digest(new.id + new.source + cell.source)
-        _tag(cell, own_tags)
-        return [new], [note, _may_fail(cell)]
+        set_tags(cell, own_tags)
+        return [new], [note, may_fail(cell), *self._rescue_imports(cell, new)]
+
+    def _rescue_imports(self, cell: Cell, new: Cell) -> list[Cell]:
+        """Importing a name that the library has dropped ends a cell before the learner's lines."""
+        imports = [s for s in statements([cell]) if isinstance(s, ast.Import | ast.ImportFrom)]
+        if not (gone := [s for s in imports if has_gone(s)]):
+            return []
+        self.remarks.append(
+            f"Delete `{ast.unparse(gone[0])}` from it: that name has gone."
+        )
+        wanted = names_of(self.written).needs - names_of([new]).gives
+        lines = [s for s in imports if s not in gone and names_in(s).gives & wanted]
+        return [kept(lines)] if lines else []
 
     def _note(self, about: Cell, text: str) -> Cell:
         """Its id follows from its text, so a later update can tell that nobody has edited it."""
@@ -156,17 +143,16 @@ class Merge:
 
     def _keep_what_is_used(self, cells: list[Cell]) -> list[Cell]:
         """The learner's cells may use an import or a variable that the lesson has dropped."""
-        gives = _names(cells).gives
-        old = list(_statements(self.mine[m] for m in sorted(self.match.untouched)))
+        gives = names_of(cells).gives
+        old = list(statements(self.mine[m] for m in sorted(self.match.untouched)))
         names = [Names(n.needs, n.gives - gives, n.alters - gives) for n in map(names_in, old)]
         done: set[int] = set()
         merged = []
         for cell in cells:
-            lost = _names([cell]).needs - gives if any(cell is c for c in self.written) else set()
+            lost = names_of([cell]).needs - gives if any(cell is c for c in self.written) else set()
             if lines := [n for n in providers(names, lost) if n not in done]:
-                code = "\n".join([KEPT, *(ast.unparse(old[n]) for n in lines)])
-                merged.append(_may_fail(new_code_cell(code)))
-                self.remarks.append(f"Some old lines stay above {_label(cell)}, which uses them.")
+                merged.append(kept(old[n] for n in lines))
+                self.remarks.append(f"Some old lines stay above {label(cell)}, which uses them.")
                 done.update(lines)
             merged.append(cell)
         return merged

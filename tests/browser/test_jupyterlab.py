@@ -42,7 +42,7 @@ def test_run_drag_save_and_reopen(lab, chromium):
     with browser_page() as page:
         open_notebook(page, address, LESSON)
         saved_picture = page.get_by_alt_text("An S-shaped curve")
-        expect(saved_picture).to_have_count(1)
+        expect(saved_picture).to_have_count(0)
 
         run_all(page)
         live_picture = page.get_by_role("img", name="An S-shaped curve")

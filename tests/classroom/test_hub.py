@@ -1,5 +1,6 @@
 """The JupyterHub recipe, on localhost, with two learners."""
 
+import json
 import secrets
 import shutil
 import socket
@@ -11,6 +12,8 @@ from pathlib import Path
 
 import requests
 
+from lessonlib.record import FORMAT
+from tests.editing import copy_of_the_course, replace
 from tests.plugin import needs
 
 ROOT = Path(__file__).parents[2]
@@ -36,9 +39,7 @@ def test_learners_get_separate_copies_that_survive_an_update(tmp_path):
         shutil.which("configurable-http-proxy"),
         "JupyterHub's configurable-http-proxy is not installed",
     )
-    course = tmp_path / "course"  # a copy of the course that the test can update
-    for part in ("lessonlib", "notebooks"):
-        shutil.copytree(ROOT / part, course / part)
+    course = copy_of_the_course(tmp_path / "course")
     address, token = free_address(), secrets.token_hex(16)
     (tmp_path / "jupyterhub_config.py").write_text(f"""
 load_subconfig({str(ROOT / "docs/jupyterhub_config.py")!r})
@@ -77,11 +78,17 @@ c.JupyterHub.load_roles = [{{"name": "tester", "scopes": scopes, "services": ["t
 
         session.delete(f"{address}/hub/api/users/first/server").raise_for_status()
         until(lambda: not session.get(f"{address}/hub/api/users/first").json()["servers"])
-        for name in (LESSON, "99_new.ipynb"):
-            shutil.copy(ROOT / "notebooks/01_why_activations.ipynb", course / "notebooks" / name)
+        shutil.copy(course / "notebooks" / LESSON, course / "notebooks/99_new.ipynb")
+        replace(course / "notebooks" / LESSON, "Last week", "Last month")
+        folder = tmp_path / "first/activation-lessons"
+        stopped_in = {"format": FORMAT, "notebook": "03_stable_softmax.ipynb"}
+        (folder / ".lessonlib/progress.jsonl").write_text(json.dumps(stopped_in))
         start("first")
-        assert "my answer" in session.get(lesson_of("first")).text
-        assert (tmp_path / "first/activation-lessons/99_new.ipynb").exists()
+        lesson = session.get(lesson_of("first")).text
+        assert "my answer" in lesson and "Last month" in lesson
+        assert (folder / "99_new.ipynb").exists()
+        front_door = session.get(f"{address}/user/first/", allow_redirects=False)
+        assert "/lab/tree/03_stable_softmax.ipynb" in front_door.headers["Location"]
     finally:
         hub.terminate()
         hub.wait(60)

@@ -1,19 +1,23 @@
+import json
+import re
+
 import pytest
 
 from lessonlib.classroom import doctor
-from lessonlib.classroom.lessons import NOTEBOOKS, copy_missing, lessons
+from lessonlib.classroom.lessons import NOTEBOOKS, lessons
 from lessonlib.classroom.outline import presets_in, read_cells
 from lessonlib.cli import main
 
 
-def test_only_missing_lessons_are_copied(tmp_path):
-    folder = tmp_path / "my lessons"
-    first, second, *_ = copy_missing(folder)
-    first.write_text("my answers")
-    second.unlink()
-    assert copy_missing(folder) == [second]
-    assert first.read_text() == "my answers"
-    assert second.read_bytes() == lessons()[1].read_bytes()
+@pytest.mark.parametrize("lesson", lessons(), ids=lambda path: path.stem)
+def test_cell_ids_are_unique_and_are_not_positions(lesson):
+    ids = [cell["id"] for cell in json.loads(lesson.read_bytes())["cells"]]
+    assert len(set(ids)) == len(ids)
+    assert not [id for id in ids if re.fullmatch(r"\D*\d{1,3}", id) and not is_random(id)]
+
+
+def is_random(id):
+    return re.fullmatch(r"[0-9a-f]{8}", id)
 
 
 def test_a_file_in_place_of_the_folder_is_explained(tmp_path, capsys):

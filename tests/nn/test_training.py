@@ -1,21 +1,50 @@
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 
 from lessonlib.models import toy
-from lessonlib.nn.training import Diverged, shuffled_batches
+from lessonlib.nn.training import Diverged, shuffled_batches, train
+from lessonlib.ui import live_loss
 
 
-def test_interrupting_keeps_the_weights_so_far():
-    seen = []
+def test_the_stop_button_ends_the_whole_cell_and_short_runs_are_not_compared(monkeypatch):
+    shown, trained = Mock(), {}
+    monkeypatch.setattr("lessonlib.ui.training.display", lambda *_, **__: shown)
 
-    def interrupt(loss, weights):
-        seen.append(loss)
-        if len(seen) == 5:
-            raise KeyboardInterrupt
+    def stop_at_step_five(watch):
+        steps = iter(range(1, 99))
 
-    stopped, five_steps = toy.train(watch=interrupt), toy.train(steps=5)
-    assert stopped.interrupted and stopped.losses == five_steps.losses
-    assert np.array_equal(stopped.weights["embedding"], five_steps.weights["embedding"])
+        def watcher(loss, weights):
+            watch(loss, weights)
+            if next(steps) == 5:
+                raise KeyboardInterrupt
+
+        return watcher
+
+    with pytest.raises(KeyboardInterrupt), live_loss(["relu", "gelu", "silu"], 10) as watch:
+        watch["gelu"] = stop_at_step_five(watch["gelu"])
+        for variant in watch:
+            trained[variant] = toy.train(variant, steps=10, watch=watch[variant])
+    assert list(trained) == ["relu"]
+    caption = shown.update.call_args.args[0]["text/html"]
+    assert "gelu (5), silu (0)" in caption and "Latest loss" not in caption
+
+
+@pytest.mark.parametrize(
+    "activation, gives",
+    [(np.sqrt, "nan"), (lambda z: np.log(z + 3), "nan"), (lambda z: 1 / (0 * z), "-?inf")],
+    ids=["at once", "after some steps", "infinite"],
+)
+def test_an_activation_with_no_answer_is_blamed_and_the_learning_rate_is_not(activation, gives):
+    with pytest.raises(Diverged, match=f"Your activation gives {gives} for z = ") as raised:
+        toy.train(activation, learning_rate=0.2)
+    assert "learning rate" not in str(raised.value)
+
+
+def test_a_loss_that_starts_as_nan_is_not_blamed_on_the_learning_rate():
+    with pytest.raises(Diverged, match="before the first step"):
+        train(lambda w: (w["x"] * np.nan).sum(), {"x": np.ones(2)}, [()], 0.1)
 
 
 @pytest.mark.parametrize("rate", [100, 1e30])

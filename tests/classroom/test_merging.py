@@ -1,0 +1,166 @@
+"""What becomes of each cell when both the course and the learner have moved on."""
+
+import secrets
+from copy import deepcopy
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
+
+from lessonlib.classroom.cells import KEPT, MAY_FAIL
+from lessonlib.classroom.matching import describe
+from lessonlib.classroom.merging import NEWS, Merge
+
+STUB = 'def my_f(x):\n    return ...\ncheck("f", my_f)'
+ANSWER = STUB.replace("...", "2 * x")
+NEW_STUB = STUB.replace("(x)", "(z)")
+
+
+def cells(**sources):
+    """Named by their ids. One whose id starts with "text" is Markdown."""
+    return [
+        (new_markdown_cell if id.startswith("text") else new_code_cell)(source, id=id)
+        for id, source in sources.items()
+    ]
+
+
+def merge(handed, mine, course):
+    return Merge(mine, [describe(cell) for cell in handed], course)
+
+
+def sources(merged):
+    return ["NOTE" if cell.source.startswith(NEWS) else cell.source for cell in merged.cells]
+
+
+def with_new_ids(some):
+    some = deepcopy(some)
+    for cell in some:
+        cell.id = secrets.token_hex(4)
+    return some
+
+
+@pytest.mark.parametrize("learners_tool", [list, with_new_ids])
+@pytest.mark.parametrize("teachers_tool", [list, with_new_ids])
+def test_corrections_arrive_around_the_learners_work(learners_tool, teachers_tool):
+    handed = cells(text1="Teh title", f=STUB, a="a = 1", gone="gone = 1", text2="End")
+    mine = cells(
+        text1="Teh title", f=ANSWER, own="my_f(3)", a="a = 1", gone="gone = 1", text2="End"
+    )
+    mine[1].outputs = mine[3].outputs = shown = [new_output("stream", text="mine")]
+    course = cells(text1="The title", a="a = 1", f=STUB, new="new = 1", text2="End")
+    course[1].metadata.tags = ["display"]
+    merged = merge(handed, learners_tool(mine), course := teachers_tool(course))
+    assert sources(merged) == ["The title", "a = 1", ANSWER, "my_f(3)", "new = 1", "End"]
+    assert merged.cells[1].outputs == merged.cells[2].outputs == shown
+    assert merged.cells[1].metadata.tags == ["display"] and merged.cells[2].id == course[2].id
+    assert not merged.remarks
+
+
+def test_a_corrected_cell_loses_the_output_of_its_old_code():
+    mine = cells(a="print(1)")
+    mine[0].outputs = [new_output("stream", text="1")]
+    assert merge(cells(a="print(1)"), mine, cells(a="print(2)")).cells[0].outputs == []
+
+
+@pytest.mark.parametrize("tool", [list, with_new_ids])
+def test_an_answer_stays_under_one_note_however_often_its_exercise_changes(tool):
+    first = merge(cells(f=STUB), tool(cells(f=ANSWER)), cells(f=NEW_STUB))
+    assert sources(first) == ["NOTE", ANSWER] and NEW_STUB in first.cells[0].source
+    assert first.remarks == ["You and the course both changed f. Yours stays."]
+    second = merge(cells(f=NEW_STUB), first.cells, cells(f=f"# newer\n{NEW_STUB}"))
+    assert sources(second) == ["NOTE", ANSWER] and "# newer" in second.cells[0].source
+
+
+def test_edited_imports_stay_and_the_lesson_still_gets_its_new_ones():
+    old, mine, new = "from m import a", "from m import a\nimport math", "from m import b"
+    merged = merge(cells(i=old), cells(i=mine), cells(i=new))
+    assert sources(merged) == [new, "NOTE", mine]
+    assert merged.cells[2].metadata.tags == [MAY_FAIL]  # `a` may have gone from the library
+    again = merge(cells(i=new), merged.cells, cells(i="from m import c"))
+    assert sources(again) == ["from m import c", "NOTE", mine] and not again.remarks
+
+
+def test_the_learners_own_imports_outlive_a_name_that_the_library_dropped():
+    old, new = "from lessonlib.ui import Dropped, table", "from lessonlib.ui import table"
+    mine = cells(i=f"{old}\nimport math", own="table(math.pi)")
+    merged = merge(cells(i=old), mine, cells(i=new))
+    assert sources(merged) == [new, "NOTE", mine[0].source, f"{KEPT}\nimport math", mine[1].source]
+    assert "from lessonlib.ui import Dropped" in merged.remarks[1]
+
+
+def test_the_same_correction_on_both_sides_is_no_conflict():
+    merged = merge(cells(a="teh"), cells(a="the"), cells(a="the"))
+    assert sources(merged) == ["the"] and not merged.remarks
+
+
+def test_an_edited_or_copied_cell_outlives_the_courses():
+    handed = cells(a="a = 1", f=STUB, p="plot()", b="b = 1")
+    mine = cells(a="a = 1", f=ANSWER, p="plot()", copy="plot()", b="b = 1")
+    merged = merge(handed, mine, cells(a="a = 1", b="b = 1"))
+    assert sources(merged) == ["a = 1", "NOTE", ANSWER, "plot()", "b = 1"]
+    assert [cell.metadata.tags for cell in merged.cells[2:4]] == [[MAY_FAIL]] * 2
+
+
+def test_a_deleted_cell_returns_only_if_corrected_or_needed():
+    handed = cells(text1="dull", text2="wrong", a="a = 1", b="b = a", c="c = 1", end="0")
+    course = cells(text1="dull", text2="right", a="a = 1", b="b = a", c="c = 1", end="b")
+    assert sources(merge(handed, cells(end="0"), course)) == ["right", "a = 1", "b = a", "b"]
+
+
+def test_a_cell_that_the_learner_moved_stays_there_and_is_corrected():
+    handed = cells(a="a", b="b", c="c", d="d")
+    merged = merge(handed, cells(b="b", c="c", d="d", a="a"), cells(a="A", b="b", c="c", d="d"))
+    assert sources(merged) == ["b", "c", "d", "A"]
+
+
+@pytest.mark.parametrize("stub, note", [(STUB, []), (NEW_STUB, ["NOTE"])])
+def test_a_split_answer_gets_no_second_stub_and_moves_as_one(stub, note):
+    halves = ANSWER.rsplit("\n", 1)
+    mine = cells(text1="one", top=halves[0], bottom=halves[1], text2="two")
+    merged = merge(
+        cells(text1="one", f=STUB, text2="two"), mine, cells(f=stub, text1="one", text2="two")
+    )
+    assert [s for s in sources(merged) if s != "NOTE"] == [*halves, "one", "two"]
+    assert sources(merged).count("NOTE") == len(note)
+
+
+def test_dropped_lines_that_the_learners_cells_use_are_kept_once():
+    handed = cells(i="from math import e, pi, tau", k="k = 2 * pi\nprint(k)", text="Try")
+    mine = handed + cells(own="k + e + tau", more="k")
+    merged = merge(handed, mine, cells(i="from math import e", text="Try"))
+    kept = f"{KEPT}\nfrom math import pi\nfrom math import tau\nk = 2 * pi"
+    assert sources(merged) == ["from math import e", "Try", kept, "k + e + tau", "k"]
+
+
+def edits(who):
+    actions = st.sampled_from(["edit", "add", "delete", "move", "new id"])
+    steps = st.lists(st.tuples(actions, st.integers(0, 9), st.integers(0, 9)), max_size=8)
+
+    def apply(steps, some):
+        some = deepcopy(some)
+        for n, (action, at, to) in enumerate(steps):
+            if action == "add" or not some:
+                some.insert(to, new_code_cell(f"{who}_{n}"))
+            elif action == "edit":
+                some[at % len(some)].source += f" + {who}_{n}"
+            elif action == "new id":
+                some[at % len(some)].id = f"{who}-{n}"
+            else:
+                cell = some.pop(at % len(some))
+                some[to:to] = [cell] if action == "move" else []
+        return some
+
+    return steps.map(lambda steps: lambda some: apply(steps, some))
+
+
+@given(st.lists(st.tuples(edits("learner"), edits("teacher")), min_size=1, max_size=3))
+def test_no_edits_on_either_side_lose_or_repeat_a_cell(rounds):
+    course = mine = cells(**{f"c{n}": f"cell_{n}" for n in range(6)})
+    for learn, teach in rounds:
+        handed, mine, course = course, learn(mine), teach(course)
+        written = sorted(cell.source for cell in mine if "learner" in cell.source)
+        mine = merge(handed, mine, course).cells
+        assert sorted(cell.source for cell in mine if "learner" in cell.source) == written
+        news = {cell.source for cell in course} - {cell.source for cell in handed}
+        assert news <= {cell.source for cell in mine}
