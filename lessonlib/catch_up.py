@@ -6,26 +6,27 @@ Every kernel of the environment loads this, so outside the course it does nothin
 
 import ast
 import builtins
-import json
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from IPython.core.error import InputRejected
 from IPython.display import display
 from IPython.utils.capture import capture_output
 
 from lessonlib import record
-from lessonlib.course import learners_folder, lessons, open_notebook, progress_is_off
+from lessonlib.course import (
+    Saved,
+    learners_folder,
+    lessons,
+    open_notebook,
+    progress_is_off,
+    saved_code,
+)
 from lessonlib.names import Names, names_in, parse, providers
 
 ONE_CLICK = "choose Run > Run All Above Selected Cell, and then run this cell again"
 ONLY_SHOWN = {"ask", "check", "explore", "hint", "predict", "progress", "reveal"}
-
-
-class Saved(NamedTuple):
-    id: str
-    source: str
-    has_run: bool
 
 
 class Stopped(InputRejected):
@@ -35,23 +36,12 @@ class Stopped(InputRejected):
         return [str(self)]
 
 
-def _code_cells(path: Path) -> list[Saved]:
-    try:
-        return [
-            Saved(cell.get("id", str(n)), "".join(cell["source"]), bool(cell["execution_count"]))
-            for n, cell in enumerate(json.loads(path.read_bytes())["cells"])
-            if cell["cell_type"] == "code"
-        ]
-    except (OSError, ValueError, KeyError, TypeError, AttributeError):
-        return []
-
-
 def _find_notebook(cell_id: str | None) -> Path | None:
     notebook = open_notebook()
     if notebook is None or notebook.exists():
         return notebook
     beside = notebook.parent.glob("*.ipynb")  # it was renamed while it was open
-    return next((p for p in beside if any(cell.id == cell_id for cell in _code_cells(p))), None)
+    return next((p for p in beside if any(cell.id == cell_id for cell in saved_code(p))), None)
 
 
 class CatchUp(ast.NodeTransformer):
@@ -72,7 +62,7 @@ class CatchUp(ast.NodeTransformer):
         needs = names_in(info.raw_cell).needs
         missing = needs - self.shell.user_ns.keys() - vars(builtins).keys()
         if wanted := missing | (needs & self.caught_up):
-            self._provide(wanted, _code_cells(notebook), info.cell_id)
+            self._provide(wanted, saved_code(notebook), info.cell_id)
 
     def visit(self, node: ast.AST) -> ast.AST:
         """IPython lets only a transformer refuse a cell."""
@@ -82,9 +72,10 @@ class CatchUp(ast.NodeTransformer):
         return node
 
     def after(self, result: Any) -> None:
-        if result is None or result.error_before_exec:
+        if result is None or isinstance(result.error_before_exec, Stopped):
             return
-        error = result.error_in_exec
+        self.ran.add(result.info.cell_id)  # even if it failed: its saved text may be older
+        error = result.error_before_exec or result.error_in_exec
         if error is None:
             gives = names_in(result.info.raw_cell).gives
             self._has_run(result.info.cell_id, gives)
@@ -113,11 +104,13 @@ class CatchUp(ast.NodeTransformer):
             if cell.id in self.ran:
                 return Names(set(), set(), set())
             settled = {name for name in gives | alters if depth.get(name, -1) > n}
+            if cell.may_fail:  # so the cells above that give the same names must run too
+                return Names(needs, set(), (gives | alters) - settled)
             return Names(needs, gives - settled, alters - settled)
 
         names = [outstanding(n, cell) for n, cell in enumerate(above)]
         if chosen := providers(names, wanted):
-            self._run_quietly([(above[n], names[n].gives) for n in chosen])
+            self._run_quietly([(above[n], names[n].gives | names[n].alters) for n in chosen])
 
     def _run_quietly(self, cells: list[tuple[Saved, set[str]]]) -> None:
         count = "1 earlier cell" if len(cells) == 1 else f"{len(cells)} earlier cells"
@@ -125,8 +118,9 @@ class CatchUp(ast.NodeTransformer):
         outcome, variables = f"Caught up: ran {count} that this one needs.", self.shell.user_ns
         for cell, gives in cells:
             newer = {n: variables[n] for n in names_in(cell.source).gives - gives if n in variables}
+            before = set(variables)
             try:
-                with capture_output():
+                with capture_output(), suppress(*[Exception] if cell.may_fail else []):
                     exec(self._compile(cell.source), variables)
             except KeyboardInterrupt:
                 self.problem = "Stopped. Run this cell again to carry on."
@@ -137,7 +131,7 @@ class CatchUp(ast.NodeTransformer):
                 )
             variables |= newer
             if self.problem:
-                for name in gives - self.origin.keys():  # half a cell must not pass for all of it
+                for name in gives - before:  # half a cell must not pass for all of it
                     variables.pop(name, None)
                 outcome = "Could not catch up."
                 break

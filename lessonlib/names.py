@@ -2,6 +2,7 @@
 
 import ast
 import re
+import warnings
 from typing import NamedTuple
 
 _SCOPES = (
@@ -22,7 +23,8 @@ def parse(source: str) -> ast.Module:
     """IPython's magics are left out, and code with a syntax error is empty."""
     for code in (source, _MAGIC.sub(lambda m: m[1] + ("pass" if m[2] else ""), source)):
         try:
-            return ast.parse(code)
+            with warnings.catch_warnings(action="ignore"):  # running the cell will give them
+                return ast.parse(code)
         except (SyntaxError, ValueError, RecursionError):
             continue
     return ast.Module([], [])
@@ -30,7 +32,10 @@ def parse(source: str) -> ast.Module:
 
 def names_in(code: str | ast.AST) -> Names:
     tree = parse(code) if isinstance(code, str) else code
-    needs, gives = _flow(tree)
+    try:
+        needs, gives = _flow(tree)
+    except RecursionError:
+        needs, gives = set(), set()
     return Names(needs, gives, {name for node in ast.walk(tree) for name in _altered(node)} & needs)
 
 

@@ -10,6 +10,7 @@ from traitlets.config import Config
 
 from lessonlib import catch_up, course, record
 from lessonlib.names import names_in, providers
+from tests.editing import editing
 from tests.lesson_runner import code_cells
 
 
@@ -61,6 +62,19 @@ def test_a_name_that_the_lesson_reuses_has_the_value_for_that_place(reopen):
 def test_what_the_learner_has_run_is_not_overwritten(reopen):
     run = reopen("x, y = 1, 2", "x = 3", "x + y")
     run(1, edited="x = 10")
+    assert run(2).result == 12
+
+
+def test_a_cell_that_just_failed_is_not_replaced_by_its_saved_text(reopen):
+    run = reopen("x = 1", "x")
+    run(0, edited="x = 1 / 0")
+    assert isinstance(run(1).error_in_exec, NameError)
+
+
+def test_an_outdated_cell_that_an_update_kept_does_not_stand_in_the_way(reopen, tmp_path):
+    run = reopen("x, y = 1, 2", "x = 10\nfrom math import gone, y", "x + y")
+    with editing(tmp_path / "lesson.ipynb") as cells:
+        cells[1].metadata.tags = [course.MAY_FAIL]
     assert run(2).result == 12
 
 

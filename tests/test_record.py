@@ -130,6 +130,7 @@ def test_the_overview_takes_in_a_new_lesson_and_links_to_the_next_step(log, monk
     cells += [new_code_cell(f'check("{name}", ...)', id=name) for name in ("collapse", "glu")]
     nbformat.write(new_notebook(cells=cells), source / "17_new.ipynb")
     monkeypatch.setattr(course, "NOTEBOOKS", source)
+    assert '<br>Next: <a href="00_start_here.ipynb">00 · Start here</a>' in progress().html
     check("ready_axes", 4), check("ready_slope", 4), check("collapse", 3)
     shown = progress()
     assert shown.text.splitlines() == [
@@ -139,7 +140,7 @@ def test_the_overview_takes_in_a_new_lesson_and_links_to_the_next_step(log, monk
         "00 · Start here | 1 of 4 | ready_axes",
         "17 · <b>ees | 1 of 2 | ",
     ]
-    assert '<a href="17_new.ipynb#cell-id=glu">glu, in 17 · &lt;b&gt;ees</a>' in shown.html
+    assert '<a href="17_new.ipynb#cell-id=collapse">glu, in 17 · &lt;b&gt;ees</a>' in shown.html
 
 
 def test_start_opens_the_last_notebook_that_is_still_there(log):

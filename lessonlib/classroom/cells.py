@@ -6,11 +6,10 @@ from collections.abc import Iterable, Iterator
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell
 
-from lessonlib.course import checked_in
+from lessonlib.course import MAY_FAIL, checked_in
 from lessonlib.names import Names, names_in, parse
 
 Cell = NotebookNode
-MAY_FAIL = "raises-exception"  # Jupyter's tag for a cell whose error does not end Run All
 KEPT = "# Course update: these lines are kept because your cells use them."
 
 

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from urllib.request import ProxyHandler, Request, build_opener
 
 from lessonlib import record
-from lessonlib.course import NOTEBOOKS, lessons, sheets
+from lessonlib.course import NOTEBOOKS, lessons, saved_code, sheets
 
 __all__ = ["NOTEBOOKS", "find_lesson", "in_use", "lessons", "open_lab", "resume_url", "sheets"]
 
@@ -48,14 +48,29 @@ def in_use(file: Path) -> bool:
     )
 
 
+def _stopped_in(folder: Path) -> str:
+    return record.last_notebook(folder) or lessons()[0].name
+
+
 def resume_url(folder: Path) -> str:
-    """Where the learner stopped, as JupyterLab's address for it."""
-    return f"/lab/tree/{quote(record.last_notebook(folder) or lessons()[0].name)}"
+    """JupyterLab's address for the notebook in which the learner stopped."""
+    return f"/lab/tree/{quote(_stopped_in(folder))}"
 
 
 def open_lab(folder: Path, jupyter_options: list[str]) -> None:
     """Serve the folder on this machine only, behind Jupyter's token, until Ctrl+C."""
+    from jupyter_server.serverapp import ServerApp
     from jupyterlab.labapp import LabApp
+
+    ran = [cell.id for cell in saved_code(folder / _stopped_in(folder)) if cell.has_run]
+
+    class Resuming(ServerApp):
+        def write_browser_open_file(self) -> None:
+            """The browser opens at the lowest cell that was run. Other addresses take no `#`."""
+            plain = self.default_url
+            self.default_url += f"#cell-id={quote(ran[-1])}" if ran else ""
+            super().write_browser_open_file()
+            self.default_url = plain
 
     options = [
         f"--ServerApp.root_dir={folder}",
@@ -64,4 +79,5 @@ def open_lab(folder: Path, jupyter_options: list[str]) -> None:
     ]
     if hasattr(os, "geteuid") and os.geteuid() == 0:  # as in most containers
         options.append("--allow-root")
+    LabApp.serverapp_class = Resuming
     LabApp.launch_instance(options + jupyter_options)

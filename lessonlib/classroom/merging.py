@@ -124,9 +124,7 @@ class Merge:
         imports = [s for s in statements([cell]) if isinstance(s, ast.Import | ast.ImportFrom)]
         if not (gone := [s for s in imports if has_gone(s)]):
             return []
-        self.remarks.append(
-            f"Delete `{ast.unparse(gone[0])}` from it: that name has gone."
-        )
+        self.remarks.append(f"Delete `{ast.unparse(gone[0])}` from it: that name has gone.")
         wanted = names_of(self.written).needs - names_of([new]).gives
         lines = [s for s in imports if s not in gone and names_in(s).gives & wanted]
         return [kept(lines)] if lines else []

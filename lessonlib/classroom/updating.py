@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import time
 from collections.abc import Iterator
@@ -45,7 +46,7 @@ def _parse(content: bytes) -> NotebookNode:
 def _make_ids_unique(cells: list[NotebookNode]) -> None:
     seen: set[str] = set()
     for position, cell in enumerate(cells):
-        if not cell.get("id") or cell.id in seen:
+        if not re.fullmatch(r"[\w-]{1,64}", cell.get("id") or "", re.ASCII) or cell.id in seen:
             cell.id = digest(f"{position} {cell.source}")
         seen.add(cell.id)
 
@@ -170,7 +171,8 @@ class Update:
         if verdicts:
             self.verdicts.append((saved_at, [*verdicts, {"notebook": copy.name}]))
         counts = ", ".join(f"{count} {what}" for what, count in merge.counts.items())
-        yield f"Updated {copy.name}" + (f" (cells: {counts})" if counts else "")
+        detail = f" (cells: {counts})" if counts else "" if merge.remarks else " (no text changed)"
+        yield f"Updated {copy.name}{detail}"
         yield from (f"  {remark}" for remark in merge.remarks)
 
     def _likeliest(self, lesson: Path, notebook: NotebookNode, copies: list[bytes]) -> list[Handed]:

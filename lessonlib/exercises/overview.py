@@ -17,7 +17,7 @@ from lessonlib.record import Standing
 
 class Step(NamedTuple):
     task: str
-    address: str  # of its cell
+    address: str  # of the cell above it, which sets the task
     standing: Standing
 
     @property
@@ -62,15 +62,15 @@ def _keeping() -> str:
 
 
 def _read(path: Path, known: dict[str, Standing]) -> Lesson:
-    title, steps = "", {}
+    title, steps, address = "", {}, quote(path.name)
     for cell in json.loads(path.read_bytes())["cells"]:
         source = "".join(cell["source"])
         if cell["cell_type"] == "code":
-            address = f"{quote(path.name)}#cell-id={cell.get('id', '')}"
             for task in checked_in(source):
                 steps[task] = Step(task, address, known.get(task, Standing()))
         elif not title and (heading := re.match(r"# ([^:\n]+)", source)):
             title = heading[1]
+        address = f"{quote(path.name)}#cell-id={cell.get('id', '')}"
     return Lesson(path.name, title or path.stem, list(steps.values()))
 
 
@@ -120,6 +120,9 @@ def course_progress() -> Html:
     score = f"{sum(step.passed for step in every)} of {len(every)} passed in the whole course"
     if (onwards := _next_step(course)) is None:
         return card(score, "You have finished.", "good") + listing
-    words = f"{onwards[1].task}, in {onwards[0].title}"
-    top = card(score, tone="note", extra_html=f"<br>Next: {_link(words, onwards[1].address)}")
+    lesson, step = onwards
+    begun = any(one.standing != Standing() for one in lesson.steps)
+    words = f"{step.task}, in {lesson.title}" if begun else lesson.title
+    link = _link(words, step.address if begun else quote(lesson.file))
+    top = card(score, tone="note", extra_html=f"<br>Next: {link}")
     return Html(top.html, f"{score}\nNext: {words}") + listing

@@ -81,7 +81,8 @@ def test_work_stop_update_start_and_finish(tmp_path, chromium, monkeypatch):
         with running_lab(folder, course) as address:
             assert f"/lab/tree/{LESSON}?" in address
             assert "both changed glu" in (folder / ".jupyter/log").read_text()
-            enter(page, address)
+            enter(page, next(folder.glob(".jupyter/*-open.html")).as_uri())  # as `start` opens it
+            expect(cell(page, f'check("{TASKS[half - 1].name}"')).to_be_in_viewport()
             expect(page.locator("strong", has_text="Today you learn to")).to_have_count(1)
             expect(cell(page, "def my_glu")).to_contain_text("✓ Passed")
             expect(answer(page, TASKS[half])).to_contain_text("Caught up")
@@ -91,5 +92,4 @@ def test_work_stop_update_start_and_finish(tmp_path, chromium, monkeypatch):
             expect(run(page, 'progress("ffn")')).to_contain_text(f"{len(TASKS)} of {len(TASKS)}")
 
             run(page, "progress(", "progress()").get_by_role("link").first.click()
-            expect(page.locator(".jp-mod-active.jp-CodeCell:visible")).to_contain_text("check(")
             expect(page).to_have_url(re.compile("07_business_heads"))

@@ -12,7 +12,6 @@ from nbformat.v4 import new_code_cell, new_notebook, new_output
 
 from lessonlib import course, record
 from lessonlib.classroom import first_release
-from lessonlib.classroom.cells import MAY_FAIL
 from lessonlib.classroom.lessons import resume_url
 from lessonlib.classroom.updating import update
 from lessonlib.cli import main
@@ -224,7 +223,7 @@ def test_an_edited_lesson_of_the_first_release_upgrades_and_runs(old_folder, nam
         try:
             shown = run_cell(cell.source, variables, f"{name}-{cell.id}.py")
         except ImportError:  # the learner's old imports, if the library has since dropped one
-            assert MAY_FAIL in cell.metadata.tags
+            assert course.MAY_FAIL in cell.metadata.tags
         else:
             passed += [cell.source] if isinstance(shown, Verdict) and shown.passed else []
     assert passed == [exercise.source] and "mine" in variables
