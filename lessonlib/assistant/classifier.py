@@ -1,6 +1,6 @@
 """`fit`: an encoder and the head that the labels call for."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -83,7 +83,10 @@ def _tags_given(logits: Array) -> Array:
 
 
 def _examples(texts: Iterable[str], labels: Iterable[Any]) -> tuple[list[str], list[Any]]:
-    texts, labels = require_texts(texts), list(labels)
+    if isinstance(labels, str | bytes | Mapping | Set):
+        raise TypeError(f"labels must be a list with an entry for each text, not {labels!r:.40}.")
+    texts = require_texts(texts)
+    labels = [label.tolist() if isinstance(label, np.ndarray) else label for label in labels]
     if len(texts) != len(labels) or not texts:
         raise ValueError(f"Each text needs a label: got {len(texts)} texts, {len(labels)} labels.")
     for number, label in enumerate(labels):
@@ -91,7 +94,16 @@ def _examples(texts: Iterable[str], labels: Iterable[Any]) -> tuple[list[str], l
             raise ValueError(f"labels[{number}] is missing.")
         if isinstance(label, Several) != isinstance(labels[0], Several):
             raise TypeError(f"labels[{number}] is {label!r:.40}. Give all lists, or no lists.")
+    if isinstance(labels[0], list | tuple) and _one_hot(labels):
+        raise ValueError(
+            f"The labels look like rows of a yes/no table, such as {labels[0]!r:.40}. "
+            'Give the names instead: "IT" for each text, or a list such as ["IT", "urgent"].'
+        )
     return texts, labels
+
+
+def _one_hot(rows: Sequence[Any]) -> bool:
+    return all(len(row) == len(rows[0]) > 1 and set(row) <= {0, 1} for row in rows)
 
 
 def fit(texts: Iterable[str], labels: Iterable[Any], encoder: str = WORDS) -> Classifier:

@@ -71,12 +71,12 @@ class Encoder:
         """Learn the vocabulary and its statistics, and return these texts' features."""
         if self.name != WORDS:
             self.examples = meanings(self.name, texts)
-            self._centre = self.examples.mean(axis=0)
+            self.centre = self.examples.mean(axis=0)
         tables = self.vocabulary.count(texts, grow=True)
         rarities = (np.log((1 + len(texts)) / (1 + texts_with(table))) + 1 for table in tables)
-        self._weights = [np.sqrt(rarity, dtype=np.float32) for rarity in rarities]
+        self.weights = [np.sqrt(rarity, dtype=np.float32) for rarity in rarities]
         sizes = self._weigh(tables)
-        self._usual = [size.mean() for size in sizes]
+        self.usual = [size.mean() for size in sizes]
         return self._join(texts, tables, sizes)
 
     def __call__(self, texts: Sequence[str]) -> csr_array:
@@ -85,17 +85,17 @@ class Encoder:
 
     def _weigh(self, tables: list[csr_array]) -> list[Array]:
         """Make rare items count more and repeats less, in place. Returns each row's size."""
-        for table, weights in zip(tables, self._weights, strict=True):
+        for table, weights in zip(tables, self.weights, strict=True):
             table.data = (1 + np.log(table.data)) * weights[table.indices]
         return [np.sqrt(table.power(2).sum(axis=1)) for table in tables]
 
     def _join(self, texts: Sequence[str], tables: list[csr_array], sizes: list[Array]) -> csr_array:
-        for table, size, usual in zip(tables, sizes, self._usual, strict=True):
+        for table, size, usual in zip(tables, sizes, self.usual, strict=True):
             # Halfway to unit length: a long text does not shout, nor drown its one telling word.
             table.data /= per_entry(table, np.sqrt(size * usual))
         if self.name != WORDS:
             tables = [
                 *tables,
-                csr_array(MEANING_WEIGHT * (meanings(self.name, texts) - self._centre)),
+                csr_array(MEANING_WEIGHT * (meanings(self.name, texts) - self.centre)),
             ]
         return hstack(tables, format="csr")

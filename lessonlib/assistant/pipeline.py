@@ -10,8 +10,8 @@ import numpy as np
 from lessonlib.assistant.encoder import WORDS, model
 from lessonlib.assistant.relevance import FirstSearch, SecondSearch
 from lessonlib.assistant.verification import Verifier
-from lessonlib.assistant.words import split_words
 from lessonlib.data.records import Corpus, Passage, Question
+from lessonlib.data.text import split_words
 from lessonlib.models.names import WRITER
 from lessonlib.nn.activations import sigmoid
 from lessonlib.nn.arrays import Array

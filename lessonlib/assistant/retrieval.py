@@ -6,7 +6,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from lessonlib.assistant.encoder import WORDS, meanings, model, require_texts
-from lessonlib.assistant.words import Vocabulary, per_entry, pieces_of, split_words, texts_with
+from lessonlib.assistant.words import Vocabulary, per_entry, pieces_of, texts_with
+from lessonlib.data.text import split_words
 from lessonlib.nn.arrays import Array
 
 RERANKED = 5

@@ -12,7 +12,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from lessonlib.assistant.words import split_words
+from lessonlib.data.text import split_words
 from lessonlib.nn.arrays import Array
 from lessonlib.nn.heads import SigmoidHead
 

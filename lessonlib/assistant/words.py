@@ -1,7 +1,5 @@
 """Sparse counts of the words, word pairs and word pieces in texts."""
 
-import re
-import unicodedata
 from array import array
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
@@ -10,14 +8,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
+from lessonlib.data.text import split_words
 from lessonlib.nn.arrays import Array
 
-WORD = re.compile(r"\w+")
 PIECE_LENGTHS = (2, 3, 4, 5)
-
-
-def split_words(text: str) -> list[str]:
-    return WORD.findall(unicodedata.normalize("NFKC", text).casefold())
 
 
 def pieces_of(word: str) -> list[str]:

@@ -48,6 +48,15 @@ def _attempt(number: int, *arguments: Any) -> tuple[int, Run | str]:
         return number, str(error)
 
 
+def _stored(file: Path) -> Run | str | None:
+    """None if the run is not in the cache, or its file is damaged."""
+    try:
+        outcome = json.loads(file.read_bytes())
+        return outcome if isinstance(outcome, str) else Run(*outcome)
+    except (FileNotFoundError, ValueError, TypeError):
+        return None
+
+
 def run_all(task: Task, size: Size, jobs: Sequence[Job], cache: Path) -> list[Run | str]:
     """Each job's run, or the message with which it diverged.
 
@@ -58,7 +67,8 @@ def run_all(task: Task, size: Size, jobs: Sequence[Job], cache: Path) -> list[Ru
         [data, shape, size, [path.read_bytes() for path in SOURCES], np.__version__]
     )
     files = [cache / f"{joblib.hash([setting, _identity(v), *rest])}.json" for v, *rest in jobs]
-    todo = [number for number, file in enumerate(files) if not file.exists()]
+    outcomes = {n: outcome for n, file in enumerate(files) if (outcome := _stored(file))}
+    todo = [number for number in range(len(jobs)) if number not in outcomes]
     cache.mkdir(parents=True, exist_ok=True)
     if todo:
         calls = (joblib.delayed(_attempt)(n, data, shape, size, *jobs[n]) for n in todo)
@@ -67,8 +77,8 @@ def run_all(task: Task, size: Size, jobs: Sequence[Job], cache: Path) -> list[Ru
             draft = files[number].with_suffix(f".{os.getpid()}")
             draft.write_text(json.dumps(outcome))
             draft.replace(files[number])  # so that an interrupt never leaves half a file
-    stored = (json.loads(file.read_bytes()) for file in files)
-    return [outcome if isinstance(outcome, str) else Run(*outcome) for outcome in stored]
+            outcomes[number] = outcome
+    return [outcomes[number] for number in range(len(jobs))]
 
 
 def sweep(

@@ -1,12 +1,12 @@
 """A small word model, trained in a second or two on the course's Transformer."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from lessonlib.data.text import split_words
 from lessonlib.models.batching import pad
 from lessonlib.nn import training
 from lessonlib.nn.arrays import Array, Weights
@@ -24,7 +24,7 @@ Task = tuple[Any, Array, int]  # a loss, one label per text, and how many scores
 
 
 def split(text: str) -> list[str]:
-    return re.findall(r"\w+(?:['.]\w+)*|[.,?]", text.lower())
+    return split_words(text, whole=True, punctuation=True)
 
 
 @dataclass(frozen=True, repr=False)

@@ -112,12 +112,13 @@ def attention(
 ) -> Attention:
     """For each query, an average of the values, weighted by how well their keys match it.
 
-    `present` (..., keys) is False at padding. Under the causal mask, fewer queries than keys stand
-    for the last tokens. A query that may see nothing gets weights and a context of 0.
+    `present` is False at padding: (keys,), or (sentences, keys), which all of a sentence's heads
+    share. Under the causal mask, fewer queries than keys stand for the last tokens. A query that
+    may see nothing gets weights and a context of 0.
     """
     queries, keys, values = _matching(queries, keys, values)
     scores = (queries / math.sqrt(keys.shape[-1])) @ anp.swapaxes(keys, -1, -2)
-    visible = _visible(queries.shape[-2], keys.shape[-2], causal, present)
+    visible = _visible(scores.shape, causal, present)
     if visible is None:
         weights = softmax(scores, temperature)
     else:
@@ -137,11 +138,20 @@ def _matching(*arrays: ArrayLike) -> tuple[Array, Array, Array]:
     return queries, keys, values
 
 
-def _visible(queries: int, keys: int, causal: bool, present: ArrayLike | None) -> Array | None:
+def _visible(scores: tuple[int, ...], causal: bool, present: ArrayLike | None) -> Array | None:
+    *batch, queries, keys = scores
     earlier = np.tri(queries, keys, keys - queries, bool) if causal and queries > 1 else None
     if present is None:
         return earlier
-    real = np.asarray(present, bool)[..., None, :]
+    real = np.asarray(present, bool)
+    leading = real.shape[:-1] + (1,) * (len(batch) + 1 - real.ndim)  # sentences first, then heads
+    clash = any(a != b and 1 not in (a, b) for a, b in zip(leading, batch, strict=False))
+    if clash or real.shape[-1:] != (keys,):
+        raise ValueError(
+            f"present needs a row per sentence and a column per key. Its shape is {real.shape}, "
+            f"but the scores' is {scores}."
+        )
+    real = real.reshape(*leading, 1, keys)
     return real if earlier is None else real & earlier
 
 

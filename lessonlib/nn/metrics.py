@@ -20,6 +20,16 @@ def _paired(one: ArrayLike, other: ArrayLike) -> tuple[Array, Array]:
     return one, other
 
 
+def _yes_or_no(values: Array) -> Array:
+    """astype(bool) alone would take "no", 0.1 and nan for yes."""
+    if values.dtype != bool and (odd := values[(values != 0) & (values != 1)].tolist()):
+        raise ValueError(
+            f"Expected True and False, or 1 and 0, but got {odd[0]!r:.40}. "
+            'Compare first, as in labels == "yes" or chances >= 0.5.'
+        )
+    return values.astype(bool)
+
+
 def ratio(top: ArrayLike, bottom: ArrayLike) -> Any:
     return np.true_divide(top, np.where(np.equal(bottom, 0), np.inf, bottom))
 
@@ -46,7 +56,7 @@ class Scores(NamedTuple):
 
 def precision_recall_f1(predicted: ArrayLike, actual: ArrayLike, axis: int | None = None) -> Scores:
     """For yes/no arrays. Tables are pooled (micro-averaged), or scored per column with axis=0."""
-    said, true = (side.astype(bool) for side in _paired(predicted, actual))
+    said, true = map(_yes_or_no, _paired(predicted, actual))
     hits, claimed, present = np.sum(said & true, axis), said.sum(axis), true.sum(axis)
     return Scores(ratio(hits, claimed), ratio(hits, present), ratio(2 * hits, claimed + present))
 
@@ -88,6 +98,6 @@ def reliability(confidence: ArrayLike, right: ArrayLike, bands: int = 5) -> Reli
     band = np.searchsorted(np.linspace(0, 1, bands + 1)[1:-1], confidence)
     count = np.bincount(band)
     sure, correct = (
-        np.bincount(band, x)[count > 0] / count[count > 0] for x in (confidence, right)
+        np.bincount(band, x)[count > 0] / count[count > 0] for x in (confidence, _yes_or_no(right))
     )
     return Reliability(sure, correct, count[count > 0])

@@ -90,3 +90,28 @@ def test_a_real_encoder_matches_meaning_and_encodes_each_text_once(monkeypatch):
         type(encoder.model(ENCODER)), "encode", lambda *_: pytest.fail("encoded again")
     )
     assert router.confidence(validation.texts).shape == (len(validation.texts),)
+
+
+@pytest.mark.parametrize(
+    ("labels", "words"),
+    [
+        ("IT", "must be a list"),
+        ({"a": "IT", "b": "HR"}, "must be a list"),
+        ({"IT", "HR"}, "must be a list"),
+        ([[1, 0], [0, 1]], "yes/no table"),
+        ([(True, True, False), (False, False, True)], "yes/no table"),
+        (np.eye(2), "yes/no table"),
+    ],
+)
+def test_labels_that_would_be_misread_are_refused(labels, words):
+    with pytest.raises((TypeError, ValueError), match=words):
+        assistant.fit(["a", "b"], labels)
+
+
+def test_tags_may_be_numbers():
+    assert assistant.fit(["a", "b", "a b"], [[0], [1], [0, 1]]).classes == [0, 1]
+
+
+@pytest.mark.parametrize("texts", [["काम", "कीमा"], ["C++", "C#"], ["👍", "👎"]])
+def test_marks_and_symbols_tell_texts_apart(texts):
+    assert assistant.fit(texts, ["one", "other"]).predict(texts) == ["one", "other"]

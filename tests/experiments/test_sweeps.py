@@ -185,3 +185,15 @@ def test_costs_and_the_decision():
     assert decide([quick, slow], mix | {"hard": 0}, Limits(60, least_accuracy=0.6))[0] is quick
     nobody, why = decide([quick, slow], mix, Limits(least_accuracy=0.6))
     assert nobody is None and why.startswith("Nothing qualifies: 1 too slow, 1 too weak")
+
+
+@pytest.mark.parametrize("damage", [b"", b"[1, [0.5", b"\0\xff\0", b"null", b"[]"])
+def test_a_damaged_run_in_the_cache_is_redone(task, tmp_path, damage):
+    jobs = [("relu", 0.01, 0), ("relu", 0.01, 1)]
+    with joblib.parallel_config("sequential"):
+        runs = sweeps.run_all(task, TINY, jobs, tmp_path)
+        file = min(tmp_path.iterdir())
+        whole = file.read_bytes()
+        file.write_bytes(damage)
+        assert sweeps.run_all(task, TINY, jobs, tmp_path) == runs
+    assert file.read_bytes() == whole

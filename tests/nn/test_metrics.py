@@ -95,3 +95,13 @@ def test_sampling():
     for bad in ({"top_k": 0}, {"top_p": 0}, {"temperature": 0}):
         with pytest.raises(ValueError, match=next(iter(bad))):
             choose(logits, generator, **bad)
+
+
+@pytest.mark.parametrize(
+    "said", [["no", "yes"], ["0", "1"], [0.1, 0.9], [1, 2], [None, 1], [np.nan, 1]]
+)
+def test_only_yes_and_no_are_scored(said):
+    with pytest.raises(ValueError, match="Expected True and False"):
+        metrics.precision_recall_f1(said, [True, False])
+    with pytest.raises(ValueError, match="Expected True and False"):
+        metrics.reliability([0.2, 0.8], said)

@@ -97,3 +97,15 @@ def test_the_parameter_formula_counts_the_real_weights(model):
 def test_a_mistyped_setting_is_refused():
     with pytest.raises(ValueError, match="norm is 'Layer'"):
         Config(norm="Layer")
+
+
+@pytest.mark.parametrize("heads", [2, 3])
+def test_each_sentences_padding_is_hidden_from_all_its_heads(heads):
+    x = np.random.default_rng(0).normal(size=(2, heads, 4, 3))
+    present = np.array([[True, True, False, False], [True, True, True, False]])
+    context = attention(x, x, x, present=present).context
+    for sentence, real, result in zip(x, present, context, strict=True):
+        assert_allclose(result, attention(sentence, sentence[:, real], sentence[:, real]).context)
+    for misshapen in (np.ones((3, 4)), np.ones((2, 1)), True):
+        with pytest.raises(ValueError, match="a row per sentence"):
+            attention(x, x, x, present=misshapen)
