@@ -7,20 +7,9 @@ from collections.abc import Iterator
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_output
 
+from lessonlib.classroom.outline import role_of
 from lessonlib.exercises import get_question
 from lessonlib.markup import card
-
-DISPLAY_ONLY = (
-    "explore(",
-    "plots.",
-    "two_chains(",
-    "step_through(",
-    "show_source(",
-    "dry_run(",
-    "table(",
-    "card(",
-)
-NOT_FOR_CLASS = ("check(", "progress(", "hint(", "reveal(", "Action(", "Upload(")
 
 
 def _html_cell(html: str) -> NotebookNode:
@@ -36,25 +25,26 @@ def _vote(name: str) -> NotebookNode:
     )
 
 
-def _worth_reading(source: str) -> str:
-    """The cell without its imports and the calls that only show something."""
-    lines = source.splitlines()
-    for node in reversed(ast.parse(source).body):
-        if isinstance(node, ast.Import | ast.ImportFrom) or ast.unparse(node).startswith(
-            DISPLAY_ONLY + NOT_FOR_CLASS
-        ):
+def _worth_reading(cell: NotebookNode) -> str:
+    """The cell without its imports, and without a last line whose work is shown below it."""
+    lines, body = cell.source.splitlines(), ast.parse(cell.source).body
+    drawn = any(output.output_type != "stream" for output in cell.outputs)
+    for node in reversed(body):
+        shows = drawn and node is body[-1] and isinstance(node, ast.Expr)
+        if shows or isinstance(node, ast.Import | ast.ImportFrom):
             del lines[node.lineno - 1 : node.end_lineno]
     return "\n".join(lines).strip()
 
 
 def for_class(cells: list[NotebookNode]) -> Iterator[NotebookNode]:
-    for position, cell in enumerate(cells):
+    for cell in cells:
+        role = role_of(cell.metadata.get("tags", []))
         if cell.cell_type != "code":
             yield NotebookNode(
                 cell | {"source": re.sub(r"## Your progress|\[Glossary\].*", "", cell.source)}
             )
-        elif cell.source.startswith(("predict(", "ask(")):
+        elif role in ("question", "prediction"):
             yield _vote(cell.source.split('"')[1])
-        elif position > 1:  # the first code cell is set-up
-            outputs = [] if any(call in cell.source for call in NOT_FOR_CLASS) else cell.outputs
-            yield NotebookNode(cell | {"source": _worth_reading(cell.source), "outputs": outputs})
+        elif role not in ("setup", "personal"):
+            outputs = [] if role == "exercise" else cell.outputs
+            yield NotebookNode(cell | {"source": _worth_reading(cell), "outputs": outputs})

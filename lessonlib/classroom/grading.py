@@ -1,81 +1,152 @@
 """Mark a class: marks.csv for the teacher, and summary.html without names."""
 
 import os
-from collections import Counter
+import tempfile
+import threading
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
+from queue import LifoQueue
+from typing import NamedTuple
 
-from lessonlib.classroom.kernel import Limits
+from lessonlib.classroom.exports import Unpacker
+from lessonlib.classroom.kernel import Kernel, Limits
 from lessonlib.classroom.marking import STATUSES, Mark, mark
 from lessonlib.classroom.outline import marked_tasks
+from lessonlib.classroom.planning import setup_of
 from lessonlib.classroom.submissions import Submission, collect
 from lessonlib.data.spreadsheets import csv_bytes, write_new
+from lessonlib.exercises.reteaching import PLACES, Place
 from lessonlib.markup import Html, heading, page, paragraph, table
 from lessonlib.progress import with_progress
 
-Marked = list[tuple[Submission, dict[str, Mark]]]
+
+class Row(NamedTuple):
+    learner: str
+    file: str
+    marks: dict[str, Mark]
+    note: str
+    ran: bool = True
 
 
-def _mark_safely(
-    submission: Submission, lesson: Path, limits: Limits
-) -> tuple[Submission, dict[str, Mark]]:
-    if not submission.problem:
+def _row(submission: Submission, lesson: Path, kernel: Kernel) -> Row:
+    learner, copies, place, note = submission
+    if not copies:
+        unmarked = dict.fromkeys(marked_tasks(lesson), Mark("could not run"))
+        return Row(learner, place, unmarked, note, ran=False)
+    marked = {copy.place: mark(copy.path, lesson, copy.beside, kernel) for copy in copies}
+
+    def merit(place: str) -> list[int]:
+        statuses = [each.status for each in marked[place].values()]
+        return [statuses.count(status) for status in STATUSES if status != "not attempted"]
+
+    best = max(marked, key=merit)
+    notes = [note, *(f"{other}: Another copy, no better." for other in marked if other != best)]
+    return Row(learner, best, marked[best], " | ".join(filter(None, notes)))
+
+
+def _mark_all(
+    submissions: list[Submission], lesson: Path, limits: Limits, workers: int, scratch: Path
+) -> list[Row]:
+    cancelled, idle = threading.Event(), LifoQueue[Kernel]()
+    for number in range(workers):
+        idle.put(Kernel(setup_of(lesson), scratch / f"kernel{number}", limits, cancelled))
+
+    def work(submission: Submission) -> Row:
+        kernel = idle.get()
         try:
-            return submission, mark(submission.path, lesson, limits)
-        except Exception as error:  # whatever one notebook does, the rest of the class is marked
-            submission = submission._replace(problem=f"Marking failed: {error!r:.200}")
-    return submission, dict.fromkeys(marked_tasks(lesson), Mark("could not run"))
+            return _row(submission, lesson, kernel)
+        except (FileNotFoundError, RecursionError, ValueError, TypeError, KeyError) as error:
+            kernel.stop()  # whatever one notebook does, the rest of the class is marked
+            place, note = submission.copies[0].place, f"Marking failed: {error!r:.200}"
+            return _row(Submission(submission.learner, [], place, note), lesson, kernel)
+        finally:
+            idle.put(kernel)
+
+    pool = ThreadPoolExecutor(workers)
+    try:
+        jobs = [pool.submit(work, submission) for submission in submissions]
+        for job in with_progress(as_completed(jobs), "Marking", len(jobs)):
+            job.result()  # a fault of the machine stops the others at once
+        return [job.result() for job in jobs]
+    finally:
+        cancelled.set()
+        pool.shutdown(cancel_futures=True)
+        while not idle.empty():
+            idle.get().stop()
 
 
-def marks_rows(marked: Marked, folder: Path) -> Iterator[list[object]]:
-    yield ["learner", "file", *STATUSES, *marked[0][1], "notes"]
-    for submission, marks in marked:
-        statuses = [each.status for each in marks.values()]
+def marks_rows(rows: list[Row]) -> Iterator[list[object]]:
+    yield ["learner", "file", *STATUSES, *rows[0].marks, "notes"]
+    for row in rows:
+        statuses = [each.status for each in row.marks.values()]
+        said = {n: [" and ".join(m.mistakes), m.note] for n, m in row.marks.items()}
         notes = [
-            f"{name}: {m.mistake or m.note}" for name, m in marks.items() if m.mistake or m.note
+            f"{n}: {': '.join(filter(None, words))}" for n, words in said.items() if any(words)
         ]
-        file, totals = submission.path.relative_to(folder).as_posix(), map(statuses.count, STATUSES)
-        yield [
-            submission.learner,
-            file,
-            *totals,
-            *statuses,
-            submission.problem or " | ".join(notes),
-        ]
+        totals = map(statuses.count, STATUSES)
+        notes += filter(None, [row.note])
+        texts = (row.learner, row.file, " | ".join(notes))  # a file's name may not be Unicode
+        learner, file, note = (text.encode(errors="replace").decode() for text in texts)
+        yield [learner, file, *totals, *statuses, note]
 
 
-def summary(marked: Marked, lesson: Path) -> Html:
-    ran = [marks for submission, marks in marked if not submission.problem]
-    places = marked_tasks(lesson)
+def _misconceptions(ran: list[Row], lesson: Path) -> list[dict[str, str]]:
+    learners, tasks = defaultdict(set), defaultdict[str, Counter[str]](Counter)
+    for row in ran:
+        for task, each in row.marks.items():
+            for mistake in each.mistakes:
+                learners[mistake].add(row.learner)
+                tasks[mistake][task] += 1
+    rows = []
+    for mistake in sorted(learners, key=lambda mistake: -len(learners[mistake])):
+        names = [task for task, _ in tasks[mistake].most_common()]
+        own = Place(lesson.stem[:2], marked_tasks(lesson)[names[0]])
+        place = PLACES.get(mistake, own)
+        elsewhere = "" if place.lesson == own.lesson else f"Lesson {place.lesson}, "
+        rows.append(
+            {
+                "how many": f"{len(learners[mistake])} of {len(ran)}",
+                "misconception": mistake,
+                "exercises": ", ".join(names),
+                "section to reteach": elsewhere + place.section,
+                "preset to show": place.preset or "",
+            }
+        )
+    return rows
+
+
+def summary(rows: list[Row], lesson: Path) -> Html:
+    ran = [row for row in rows if row.ran]
     content = heading(f"Class summary: {lesson.stem.replace('_', ' ')}", 1) + paragraph(
-        f"{len(ran)} of {len(marked)} submissions could be run. All counts below are of those."
+        f"{len(ran)} of {len(rows)} submissions could be run. All counts below are of those."
     )
     if not ran:
         return content
-    mistakes = Counter((name, m.mistake) for marks in ran for name, m in marks.items() if m.mistake)
-    reteach = [
-        {
-            "how many": f"{count} of {len(ran)}",
-            "misconception": mistake,
-            "exercise": name,
-            "section to reteach": places[name].section,
-            "preset to show": places[name].preset,
-        }
-        for (name, mistake), count in mistakes.most_common()
-    ]
+    reteach = _misconceptions(ran, lesson)
     content += heading("Commonest misconceptions")
     content += table(reteach) if reteach else paragraph("No known misconception came up.")
     rates = []
-    for name, place in places.items():
-        counts = Counter(marks[name].status for marks in ran)
+    for name, section in marked_tasks(lesson).items():
+        counts = Counter(row.marks[name].status for row in ran)
         rate = f"{counts['passed'] / len(ran):.0%}"
         rates.append(
             {"exercise": name, "pass rate": rate}
             | {s: counts[s] for s in STATUSES}
-            | {"section": place.section}
+            | {"section": section}
         )
     return content + heading("Each exercise") + table(rates)
+
+
+def _check_writable(out: Path) -> None:
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=out).close()
+    except OSError as error:
+        raise OSError(
+            f"The marks cannot be written in {out} ({error.strerror}). Choose another --out."
+        ) from error
 
 
 def grade(
@@ -87,17 +158,16 @@ def grade(
         raise FileExistsError(
             f"{out} already holds marks, which you may have edited. Choose another --out."
         )
-    chosen, submissions = collect(folder, lesson, ignore=out)
-    if not submissions:
-        raise ValueError(f"{folder} is empty.")
-    out.mkdir(parents=True, exist_ok=True)
-    with ThreadPoolExecutor(workers or os.cpu_count()) as pool:
-        results = pool.map(lambda each: _mark_safely(each, chosen, limits), submissions)
-        marked = list(with_progress(results, "Marking", len(submissions)))
-    write_new(marks_file, csv_bytes(marks_rows(marked, folder)))
-    write_new(summary_file, page("Class summary", summary(marked, chosen)).encode())
-    skipped = sum(bool(submission.problem) for submission, _ in marked)
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        files = Unpacker(Path(scratch)).files(folder, ignore=out)
+        chosen, submissions, nobodys = collect(files, lesson)
+        if not submissions:
+            raise ValueError(f"{folder} holds no notebook.")
+        _check_writable(out)
+        rows = _mark_all(submissions, chosen, limits, workers or os.cpu_count() or 1, Path(scratch))
+    write_new(marks_file, csv_bytes(marks_rows(rows)))
+    write_new(summary_file, page("Class summary", summary(rows, chosen)).encode())
     return (
-        f"Marked {len(marked) - skipped} of {len(marked)} submissions of {chosen.stem}: "
+        f"Marked {sum(row.ran for row in rows)} of {len(rows)} submissions of {chosen.stem}: "
         f"see {marks_file} and {summary_file}."
-    )
+    ) + (f"\nNot counted as learners: {', '.join(nobodys)}." if nobodys else "")

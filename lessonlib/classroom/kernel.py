@@ -1,17 +1,22 @@
-"""A Jupyter kernel for one submission: its own folder, a bare environment, and limits."""
+"""Start, watch and stop the process that runs submissions."""
 
+import json
 import os
 import subprocess
 import sys
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
-from queue import Empty
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import psutil
-from jupyter_client.kernelspec import KernelSpecManager
-from jupyter_client.manager import KernelManager
+from platformdirs import user_cache_path
+
+FORKS = sys.platform == "linux"  # Windows cannot, and macOS's libraries do not survive it
+SECONDS_TO_START = 600
+SECONDS_WITHOUT_PULSE = 10  # on top of a cell's limit, for code that no interrupt reaches
+INHERITED = ["SYSTEMROOT", "LD_LIBRARY_PATH", "LANG", "LC_ALL", "LESSONLIB_DATA"]
 
 
 class Limits(NamedTuple):
@@ -19,72 +24,109 @@ class Limits(NamedTuple):
     megabytes: float = 2000
 
 
-class KernelLost(Exception):
-    """The code crashed the kernel or broke a limit. The kernel cannot be used again."""
+class MachineFault(OSError):
+    """Something that is no learner's doing, and so must not become a mark."""
+
+    def __init__(self, cause: str, remedy: str) -> None:
+        super().__init__(f"{cause} No marks were written. {remedy}")
+
+
+def _environment(home: Path) -> dict[str, str]:
+    """The teacher's packages and downloads, and none of their other settings."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+    from matplotlib import get_cachedir
+
+    return {
+        "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.defpath]),
+        "PYTHONPATH": os.pathsep.join(str(Path(place).absolute()) for place in sys.path),
+        "HF_HUB_CACHE": str(Path(HF_HUB_CACHE).absolute()),
+        "LESSONLIB_DATA": str(user_cache_path("lessonlib")),
+        "MPLCONFIGDIR": get_cachedir(),
+        "MPLBACKEND": "agg",
+        "LESSONLIB_PROGRESS": "off",
+        **dict.fromkeys(["OMP_NUM_THREADS", "HF_HUB_OFFLINE", "PIP_NO_INDEX"], "1"),
+        **dict.fromkeys(["HOME", "USERPROFILE", "TMPDIR", "TEMP"], str(home)),
+        **{name: os.environ[name] for name in INHERITED if name in os.environ},
+    }
 
 
 class Kernel:
-    def __init__(self, folder: Path, limits: Limits) -> None:
-        self.folder, self.limits = folder, limits
+    """Runs one submission at a time, each in a process of its own. It starts when first needed."""
 
-    def __enter__(self) -> Self:
-        environment = {
-            "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.defpath]),
-            "OMP_NUM_THREADS": "1",
-            "HF_HUB_OFFLINE": "1",
-            **dict.fromkeys(["HOME", "USERPROFILE", "TMPDIR", "TEMP"], str(self.folder)),
-            **{name: os.environ[name] for name in ["SYSTEMROOT"] if name in os.environ},  # Windows
-        }
-        self._manager = KernelManager(
-            kernel_spec_manager=KernelSpecManager(
-                kernel_dirs=[]
-            ),  # so: this Python, with this checker
-            connection_file=str(self.folder / "kernel.json"),
-            transport="tcp" if os.name == "nt" else "ipc",
-        )
-        self._manager.start_kernel(
-            cwd=self.folder,
-            env=environment,
-            extra_arguments=["--HistoryManager.enabled=False"],
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-        )
-        self._process = psutil.Process(self._manager.provisioner.pid)  # type: ignore[union-attr]
-        self._client = self._manager.client()
-        self._client.start_channels(iopub=False, stdin=False, hb=False, control=False)
-        return self
+    def __init__(self, setup: str, home: Path, limits: Limits, cancelled: threading.Event) -> None:
+        self.setup, self.home, self.limits, self.cancelled = setup, home, limits, cancelled
+        self._process: psutil.Popen | None = None
 
-    def __exit__(self, *_: object) -> None:
-        self._client.stop_channels()
-        with suppress(psutil.Error):
-            for child in self._process.children(recursive=True):
-                child.kill()
-        self._manager.shutdown_kernel(now=True)
-
-    def run(self, code: str, seconds: float | None = None) -> str:
-        """Returns the error that the code raised, if any."""
-        allowed = seconds or self.limits.seconds
-        deadline = time.monotonic() + allowed
-        self._client.execute(code, silent=True, allow_stdin=False, stop_on_error=False)
-        while True:
-            with suppress(Empty):
-                reply = self._client.get_shell_msg(timeout=0.05)["content"]
-                if any(part.get("source") == "ask_exit" for part in reply.get("payload", [])):
-                    raise KernelLost("It shut the kernel down.")
-                return (
-                    ""
-                    if reply["status"] == "ok"
-                    else f"{reply.get('ename')}: {reply.get('evalue')!s:.200}"
+    def _start(self) -> psutil.Popen:
+        self.home.mkdir(exist_ok=True)
+        ready, errors = self.home / "ready", self.home / "errors"
+        ready.unlink(missing_ok=True)
+        code = f"from lessonlib.classroom.recorder import serve; serve({self.setup!r}, {FORKS})"
+        with errors.open("wb") as file:
+            self._process = process = psutil.Popen(
+                [sys.executable, "-c", code],
+                cwd=self.home,
+                env=_environment(self.home),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=file,
+                bufsize=0,
+                start_new_session=True,  # Ctrl+C is for us, and must not look like a crash
+            )
+        deadline = time.monotonic() + SECONDS_TO_START
+        while not ready.exists():
+            self._pause()
+            if process.poll() is not None or time.monotonic() > deadline:
+                why = errors.read_text(errors="replace").splitlines() or ["it did not answer"]
+                raise MachineFault(
+                    f"The lesson's own set-up does not run on this machine ({why[-1]}).",
+                    "`lessonlib doctor` finds what is missing.",
                 )
-            if not self._manager.is_alive():
-                raise KernelLost("It crashed the kernel.")
-            if time.monotonic() > deadline:
-                raise KernelLost(f"It was stopped after {allowed:g} seconds.")
-            if self._megabytes() > self.limits.megabytes:
-                raise KernelLost(f"It used over {self.limits.megabytes:g} MB of memory.")
+        if (needed := self._megabytes()) > self.limits.megabytes:
+            raise MachineFault(
+                f"The lesson's own set-up takes {needed:.0f} MB.", "Raise --megabytes."
+            )
+        return process
+
+    def run(self, folder: Path) -> str:
+        """Run the job in a folder. Returns the limit that it broke, if it had to be killed."""
+        process = self._process or self._start()
+        process.stdin.write(json.dumps(str(folder)).encode() + b"\n")
+        broken, pulse, heard, measured = "", 0.0, time.monotonic(), 0.0
+        while not (broken or (folder / "ended").exists() or process.poll() is not None):
+            self._pause()
+            now = time.monotonic()
+            if pulse != (pulse := (folder / "log.jsonl").stat().st_mtime):
+                heard = now
+            if now - heard > self.limits.seconds + SECONDS_WITHOUT_PULSE:
+                broken = f"It was stopped after {self.limits.seconds:g} seconds."
+            if now - measured > 0.05:
+                measured = now
+                if self._megabytes() > self.limits.megabytes:
+                    broken = f"It used over {self.limits.megabytes:g} MB of memory."
+        if broken or not FORKS or process.poll() is not None:
+            self.stop()
+        return broken
+
+    def stop(self) -> None:
+        for member in self._family():
+            with suppress(psutil.Error):
+                member.kill()
+        if self._process:
+            self._process.communicate()
+        self._process = None
+
+    def _pause(self) -> None:
+        if self.cancelled.wait(0.01):
+            raise InterruptedError
+
+    def _family(self) -> list[psutil.Process]:
+        with suppress(psutil.Error):
+            return [self._process, *self._process.children(recursive=True)] if self._process else []
+        return []
 
     def _megabytes(self) -> float:
+        family = self._family()
         with suppress(psutil.Error):  # a process may end while it is being measured
-            family = [self._process, *self._process.children(recursive=True)]
-            return sum(process.memory_info().rss for process in family) / 1e6
+            return sum(p.memory_info().rss for p in (FORKS and family[1:]) or family) / 1e6
         return 0

@@ -1,101 +1,135 @@
-"""Mark one submission."""
+"""Mark one notebook: a task is passed if any of the learner's answers to it passes."""
 
 import json
+import re
+import shutil
 import tempfile
-import time
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lessonlib.classroom.kernel import Kernel, KernelLost, Limits
+from lessonlib.classroom.kernel import Kernel, MachineFault
 from lessonlib.classroom.outline import marked_tasks, read_cells
-from lessonlib.classroom.planning import CHECK, Step, plan
+from lessonlib.classroom.planning import Step, final_answers, plan
+from lessonlib.models.names import COURSE_MODELS
 
 STATUSES = ["passed", "to review", "failed", "not attempted", "could not run"]
-SECONDS_TO_START = 60
-CELLS_WORTH_OF_TIME = 20  # a whole notebook gets this many times the limit for one cell
+MOST_CRASHES = 8
+UNDEFINED = re.compile(r"name '\w+' is not defined")
+Entry = dict[str, Any]
 
 
 class Mark(NamedTuple):
     status: str
-    mistake: str | None = None
+    mistakes: tuple[str, ...] = ()
     note: str = ""
 
 
-def _entries(log: Path) -> list[dict[str, Any]]:
-    entries = []
-    for line in log.read_text(encoding="utf-8").splitlines():
-        with suppress(ValueError):  # a kernel that is killed may leave half a line
-            entries.append(json.loads(line))
-    return entries
+def _run_once(job: Entry, beside: Mapping[str, Path], kernel: Kernel) -> tuple[list[Entry], str]:
+    with tempfile.TemporaryDirectory(dir=kernel.home.parent, ignore_cleanup_errors=True) as name:
+        folder = Path(name).resolve()
+        (folder / "home").mkdir()
+        for place, file in beside.items():
+            with suppress(OSError):  # if the notebook needs it, the notebook's error will say so
+                (folder / "home" / place).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, folder / "home" / place)
+        (folder / "job.json").write_text(json.dumps(job))
+        (folder / "log.jsonl").touch()
+        broken, entries = kernel.run(folder), []
+        for line in (folder / "log.jsonl").read_bytes().splitlines():
+            with suppress(ValueError):  # a process that is killed may leave half a line
+                entries.append(json.loads(line))
+    return entries, broken
 
 
 def _run(
-    steps: list[Step], folder: Path, limits: Limits
-) -> tuple[list[dict[str, Any]], dict[int, str]]:
-    """The verdicts reached, and each step's error. After a crash, start again without that step."""
-    log = folder / "verdicts.jsonl"
-    setup = "__import__('lessonlib.classroom.recorder').classroom.recorder"
-    fatal = {n: step.syntax_error for n, step in enumerate(steps) if step.syntax_error}
-    deadline = time.monotonic() + CELLS_WORTH_OF_TIME * limits.seconds
-    while True:
-        log.write_text("")
-        errors = dict(fatal)
-        with Kernel(folder, limits) as kernel:
-            if failure := kernel.run(f"{setup}.install({str(log)!r}, {CHECK!r})", SECONDS_TO_START):
-                raise KernelLost(failure)
-            try:
-                for second_try in (False, True):
-                    # Cells that were moved may need a name that is only defined further down.
-                    stuck = {n for n, error in errors.items() if "NameError" in error}
-                    stuck |= {
-                        e["step"] for e in _entries(log) if "NameError" in e.get("message", "")
-                    }
-                    for number, step in enumerate(steps):
-                        if number in fatal or (second_try and number not in stuck):
-                            continue
-                        if time.monotonic() > deadline:
-                            errors[number] = "The notebook ran out of time."
-                            continue
-                        errors[number] = kernel.run(f"{setup}.step = {number}\n{step.code}")
-                return _entries(log), errors
-            except KernelLost as cause:
-                fatal[number] = errors[number] = str(cause)
-        if time.monotonic() > deadline:
-            unreached = dict.fromkeys(range(len(steps)), "The notebook ran out of time.")
-            return _entries(log), unreached | errors
+    steps: list[Step], lesson: Path, beside: Mapping[str, Path], kernel: Kernel
+) -> tuple[list[Entry], dict[int, list[str]]]:
+    """The log, and each step's errors. After a crash, start again without the fatal statement."""
+    seconds, log = kernel.limits.seconds, []
+    cut_short: dict[int, int] = {}
+    fatal: dict[int, str] = {}
+    job: Entry = {"steps": steps, "answers": final_answers(steps, lesson), "cut_short": cut_short}
+    job |= {"tasks": list(marked_tasks(lesson)), "seconds": seconds}
+    for _ in range(MOST_CRASHES):
+        entries, broken = _run_once(job, beside, kernel)
+        log += entries
+        if not entries:
+            raise MachineFault("No notebook could be started.", "Try `lessonlib doctor`.")
+        last = entries[-1]
+        if last.get("finished"):
+            break
+        if last.get("stuck") == "import":
+            raise MachineFault("An import took minutes.", "Try again when the machine is idle.")
+        if last.get("stuck"):
+            broken = f"It was stopped after {seconds:g} seconds."
+        fatal[last["step"]] = broken or "It crashed the kernel."
+        cut_short[last["step"]] = [0, *(e["survived"] for e in entries if "survived" in e)][-1]
+    else:
+        fatal |= dict.fromkeys(range(max(fatal) + 1, len(steps)), "The notebook kept crashing.")
+    errors: dict[int, list[str]] = {}
+    for entry in entries:
+        if "began" in entry:
+            errors[entry["step"]] = []
+        elif "error" in entry:
+            errors.setdefault(entry["step"], []).append(entry["error"])
+    return log, errors | {number: [cause] for number, cause in fatal.items()}
 
 
-def _mark(
-    name: str, steps: list[Step], entries: list[dict[str, Any]], errors: dict[int, str]
-) -> Mark:
-    mine = [entry for entry in entries if entry["task"] == name]
-    marks = {
-        n: Mark("could not run", note=e) for n, e in errors.items() if e and name in steps[n].tasks
+def _failure(verdict: Entry, errors: list[str]) -> Mark:
+    message, mistakes = " ".join(verdict["message"].split()), tuple(verdict.get("mistakes", ()))
+    absent = [e for e in [*errors, message] if "No module named" in e]
+    if absent and (UNDEFINED.search(message) or message in absent):
+        return Mark("could not run", note=f"Install what it needs, and mark again. {absent[0]}")
+    if undefined := UNDEFINED.search(message):
+        return Mark("failed", mistakes, undefined[0])
+    return Mark(verdict["status"], mistakes, "" if mistakes else f"{message:.300}")
+
+
+def _mark(name: str, steps: list[Step], log: list[Entry], errors: dict[int, list[str]]) -> Mark:
+    verdicts = [entry for entry in log if entry.get("task") == name]
+    troubles = {
+        n: e[0] for n, e in errors.items() if e and n < len(steps) if name in steps[n].tasks
     }
-    for entry in (entry for entry in mine if "status" in entry):
-        status = entry["status"]
-        note = entry["message"] if status == "could not run" else ""
-        if status == "passed" and entry["borrowed"]:
-            status, note = "to review", "It calls the course's own function."
-        elif status == "passed" and any(other.get("revealed") for other in mine):
-            status, note = "to review", "The answer was revealed."
-        marks[entry["step"]] = Mark(status, entry.get("mistake"), note)
-    # Of copied cells, count the attempt that the learner ran last.
-    attempts = [number for number, mark in marks.items() if mark.status != "not attempted"]
-    return (
-        marks[max(attempts, key=lambda n: (steps[n].run_order, n))]
-        if attempts
-        else Mark("not attempted")
-    )
+    if right := [v for v in verdicts if v["status"] == "passed"]:
+        revealed = any(entry.get("revealed") == name for entry in log)
+        if own := [v for v in right if not (v["borrowed"] or (revealed and v["copied"]))]:
+            troubled = all(v["step"] in troubles or v["step"] >= len(steps) for v in own)
+            return Mark("passed", note=next(iter(troubles.values()), "") if troubled else "")
+        if right[-1]["borrowed"]:
+            return Mark("to review", note="The course's own function does the work.")
+        return Mark("to review", note="It is the code that `reveal` shows, unchanged.")
+    if wrong := [v for v in verdicts if v["status"] != "not attempted"]:
+        # The lowest attempt speaks for all, unless it only lacked a name that came later.
+        last = max(
+            reversed(wrong),
+            key=lambda v: (not UNDEFINED.search(v["message"]), v["step"] < len(steps)),
+        )
+        return _failure(last, [error for some in errors.values() for error in some])
+    stubs = {v["step"] for v in verdicts} | {n for n, step in enumerate(steps) if step.shipped}
+    unfinished = [error for number, error in troubles.items() if number not in stubs]
+    return Mark("could not run", note=unfinished[-1]) if unfinished else Mark("not attempted")
 
 
-def mark(path: Path, lesson: Path, limits: Limits) -> dict[str, Mark]:
-    steps, tasks = plan(read_cells(path), lesson), marked_tasks(lesson)
-    code = "\n".join(step.code for step in steps)
-    for name in tasks:  # the function is there, but its check was deleted
-        if f"my_{name}" in code and f"{CHECK}('{name}'" not in code:
-            steps.append(Step(f"{CHECK}('{name}', my_{name})", [name], -1))
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        entries, errors = _run(steps, Path(folder), limits)
-    return {name: _mark(name, steps, entries, errors) for name in tasks}
+def _out_of_reach(text: str) -> bool:
+    ours = any(name in text for name in COURSE_MODELS) or "Could not download" in text
+    return ours and "download" in text
+
+
+def mark(path: Path, lesson: Path, beside: Mapping[str, Path], kernel: Kernel) -> dict[str, Mark]:
+    """`beside` holds the files that were handed in with it, by the names that it knows them by."""
+    steps = plan(read_cells(path), lesson)
+    log, errors = _run(steps, lesson, beside, kernel)
+    marks = {name: _mark(name, steps, log, errors) for name in marked_tasks(lesson)}
+    faults = [e for e in (x.get("error") or x.get("message", "") for x in log) if _out_of_reach(e)]
+    if faults and any(
+        m.status == "could not run" or UNDEFINED.search(m.note) or _out_of_reach(m.note)
+        for m in marks.values()
+        if m.status != "passed"
+    ):
+        raise MachineFault(
+            f"An answer in {path.name} needs a download that this machine lacks. {faults[0]}",
+            "Run `lessonlib fetch --data`, then mark again.",
+        )
+    return marks

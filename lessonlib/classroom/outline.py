@@ -1,25 +1,37 @@
-"""What a shipped lesson contains: its marked tasks, and where each is taught."""
+"""What a notebook contains: its cells, their roles, and the tasks that a lesson marks."""
 
 import ast
 import json
 import re
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-TASK_NAME = re.compile(r"""\b(?:check|get)\(\s*["'](\w+)["']|\bdef my_(\w+)""")
+from lessonlib.classroom.matching import digest
+from lessonlib.course import checked_in
+
+ROLES = ("setup", "exercise", "question", "prediction", "personal", "display")
 MOST_BYTES = 50_000_000
 
 
 class Cell(NamedTuple):
     kind: str
     source: str
-    run_order: int  # when it was last run; 0 if never
+    role: str = ""  # by its tags, which stay when it is edited
+    digest: str = ""
+    as_handed_out: bool = False  # by the list in the notebook's own metadata
 
 
-class Place(NamedTuple):
-    section: str
-    preset: str  # of the nearest explorer
+def role_of(tags: Iterable[str]) -> str:
+    return next((tag for tag in tags if tag in ROLES), "")
+
+
+def _cell(cell: dict[str, Any], handed: dict[str, list[str]]) -> Cell:
+    kind, source = cell["cell_type"], "".join(cell["source"]).replace("\r\n", "\n")
+    mark = digest(f"{kind}\n{source}")
+    tags = handed.get(mark) or (cell.get("metadata") or {}).get("tags") or []
+    return Cell(kind, source, role_of(tags), mark, mark in handed)
 
 
 def read_cells(path: Path) -> list[Cell]:
@@ -27,17 +39,19 @@ def read_cells(path: Path) -> list[Cell]:
     if path.stat().st_size > MOST_BYTES:
         raise ValueError(f"it is over {MOST_BYTES // 10**6} MB")
     try:
-        return [
-            Cell(cell["cell_type"], "".join(cell["source"]), int(cell.get("execution_count") or 0))
-            for cell in json.loads(path.read_bytes())["cells"]
-        ]
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        notebook = json.loads(path.read_bytes())
+        label = (notebook.get("metadata") or {}).get("lessonlib", {})
+        handed = {cell["digest"]: cell["tags"] for cell in label.get("cells", [])}
+        return [_cell(cell, handed) for cell in notebook["cells"]]
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise ValueError("it is not a notebook, or is damaged") from error
 
 
-def names_in(source: str) -> list[str]:
-    """The tasks that some code seems to answer. It works on code that does not parse."""
-    return list(dict.fromkeys(checked or defined for checked, defined in TASK_NAME.findall(source)))
+def answered_in(source: str) -> set[str]:
+    """The tasks that some code checks or defines a function for, even if it does not parse."""
+    code = re.sub(r"(?m)^\s*#.*", "", source)
+    defined = re.findall(r"(?m)(?:\bdef |\bimport .*?\b|^(?=\w+ *=))my_(\w+)", code)
+    return {*checked_in(code), *defined}
 
 
 def presets_in(source: str) -> list[str]:
@@ -53,19 +67,12 @@ def presets_in(source: str) -> list[str]:
 
 
 @cache
-def marked_tasks(lesson: Path) -> dict[str, Place]:
-    tasks, presets, section = {}, [], ""
-    for position, cell in enumerate(read_cells(lesson)):
+def marked_tasks(lesson: Path) -> dict[str, str]:
+    """Each task of a shipped lesson, and the section that it stands in."""
+    tasks, section = {}, ""
+    for cell in read_cells(lesson):
         if cell.kind == "markdown":
             section = [section, *re.findall(r"(?m)^## (.+)", cell.source)][-1]
-        elif "check(" in cell.source:
-            tasks[names_in(cell.source)[0]] = position, section
-        elif found := presets_in(cell.source):
-            presets.append((position, section, found[0]))
-
-    def place(position: int, section: str) -> Place:
-        nearest = min(presets, key=lambda p: (p[1] != section, abs(p[0] - position)))
-        elsewhere = "" if nearest[1] == section else f" (in {nearest[1]})"
-        return Place(section, nearest[2] + elsewhere)
-
-    return {name: place(*where) for name, where in tasks.items()}
+        elif cell.role == "exercise":
+            tasks[checked_in(cell.source)[0]] = section
+    return tasks

@@ -1,98 +1,92 @@
-"""Decide what to run of a submission: all that the learner wrote, and the lesson code it needs.
-
-Skipping the lesson's own explorers and training is what makes marking quick.
-"""
+"""Decide which cells of a submission run: all but the lesson's unedited displays."""
 
 import ast
-import dis
-from collections.abc import Iterator
+import re
+from collections import Counter
 from functools import cache
 from pathlib import Path
-from types import CodeType
 from typing import NamedTuple
 
-from IPython.core.inputtransformer2 import TransformerManager
+from lessonlib.classroom import first_release
+from lessonlib.classroom.outline import Cell, answered_in, marked_tasks, read_cells
+from lessonlib.course import checked_in
+from lessonlib.names import Names, names_in, parse
 
-from lessonlib.classroom.outline import Cell, names_in, read_cells
-
-CHECK = "__check__"  # the marker's own name for `check`, which a learner may have rebound
+SKIPPED = {"display", "question", "prediction", "personal"}
 
 
 class Step(NamedTuple):
-    code: str
-    tasks: list[str]
-    run_order: int
-    syntax_error: str = ""
-
-
-class _Statement(NamedTuple):
-    code: str
-    reads: frozenset[str]
-    binds: frozenset[str]
-    is_import: bool
-
-
-def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
-    yield from dis.get_instructions(code)
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _instructions(constant)
-
-
-def _statements(source: str) -> Iterator[_Statement]:
-    for node in ast.parse(TransformerManager().transform_cell(source)).body:
-        for call in ast.walk(node):
-            match call:
-                case ast.Call(ast.Name("check") as name, [ast.Constant(str()), *_]):
-                    name.id = CHECK
-        code = ast.unparse(node)
-        used = list(_instructions(compile(code, "", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)))
-        reads, binds = (
-            frozenset(
-                each.argval for each in used if each.opname in (f"{verb}_NAME", f"{verb}_GLOBAL")
-            )
-            for verb in ("LOAD", "STORE")
-        )
-        yield _Statement(code, reads, binds, isinstance(node, ast.Import | ast.ImportFrom))
+    source: str
+    tasks: list[str]  # those that it seems to answer
+    shipped: bool  # it is the lesson's own, unedited
 
 
 @cache
-def _shipped(lesson: Path) -> dict[str, list[_Statement]]:
-    return {c.source: list(_statements(c.source)) for c in read_cells(lesson) if c.kind == "code"}
+def _known(lesson: Path) -> dict[str, str]:
+    """The role of each cell of this lesson, by its digest. The first release had no tags."""
+    first = {cell.digest: "" for cell in first_release.handed_out(lesson.name)}
+    return first | {cell.digest: cell.role for cell in read_cells(lesson)}
+
+
+def is_unedited(cell: Cell, lesson: Path) -> bool:
+    return cell.as_handed_out or cell.digest in _known(lesson)
+
+
+def _only_shows(cell: Cell, lesson: Path) -> bool:
+    if not is_unedited(cell, lesson):
+        return False
+    role = _known(lesson).get(cell.digest, cell.role)
+    return role in SKIPPED if role else not checked_in(cell.source)
+
+
+def setup_of(lesson: Path) -> str:
+    return "\n".join(cell.source for cell in read_cells(lesson) if cell.role == "setup")
+
+
+@cache
+def _names(source: str) -> Names:
+    needs, gives, alters = names_in(source)
+    in_magics = re.findall(r"\w+", " ".join(re.findall(r"(?m)^\s*[%!].*", source)))
+    return Names(needs | set(in_magics), gives, alters)
 
 
 def plan(cells: list[Cell], lesson: Path) -> list[Step]:
-    stock = [statement for statements in _shipped(lesson).values() for statement in statements]
-    parsed: list[tuple[Cell, list[_Statement], str]] = [
-        (Cell("code", "", 0), [s for s in stock if s.is_import], "")  # in case they were deleted
-    ]
-    for cell in (cell for cell in cells if cell.kind == "code"):
-        try:
-            parsed.append(
-                (cell, _shipped(lesson).get(cell.source) or list(_statements(cell.source)), "")
-            )
-        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-            parsed.append((cell, [], f"{type(error).__name__}: {error}"))
-
-    everything = {statement for _, statements, _ in parsed for statement in statements}
-    variables = {name for statement in stock if not statement.is_import for name in statement.binds}
-    chosen = {s for s in everything if s not in stock or CHECK in s.reads}
-    while True:
-        needed = {name for statement in chosen for name in statement.reads}
-        # A statement that merely mentions a needed variable may change it, as `rows.append` does.
-        changeable = {name for name in needed & variables if not name.startswith("my_")}
-        more = {s for s in everything - chosen if s.binds & needed or s.reads & changeable}
-        if not more:
+    code = [cell for cell in cells if cell.kind == "code" and cell.source.strip()]
+    sources = {cell.source for cell in code}
+    skipped = {cell.source for cell in code if _only_shows(cell, lesson)}
+    while True:  # a learner may use what a display defines, and that may need another display
+        used = {name for source in sources - skipped for name in _names(source).needs}
+        needed = {s for s in skipped if used & (_names(s).gives | _names(s).alters)}
+        if not needed:
             break
-        chosen |= more
+        skipped -= needed
+    return [
+        Step(cell.source, sorted(answered_in(cell.source)), is_unedited(cell, lesson))
+        for cell in code
+        if cell.source not in skipped
+    ]
 
-    steps = (
-        Step(
-            "\n".join(s.code for s in statements if s in chosen),
-            names_in(cell.source),
-            cell.run_order,
-            error,
-        )
-        for cell, statements, error in parsed
-    )
-    return [step for step in steps if step.code or step.syntax_error]
+
+def _checks(source: str) -> list[tuple[str, ast.expr]]:
+    found = []
+    for node in ast.walk(parse(source)):
+        match node:
+            case ast.Call(ast.Name("check"), [ast.Constant(str(task)), answer]):
+                found.append((task, answer))
+    return found
+
+
+def final_answers(steps: list[Step], lesson: Path) -> list[tuple[str, str]]:
+    """Each task with the code of an answer to it, to be judged once the notebook has run.
+
+    A name that serves several tasks, such as `answer`, has its meaning only where it is checked.
+    """
+    sources = [cell.source for cell in read_cells(lesson) if cell.role == "exercise"]
+    checks = [pair for source in sources + [s.source for s in steps] for pair in _checks(source)]
+    answers = dict.fromkeys((task, ast.unparse(answer)) for task, answer in checks)
+    uses = Counter(code for _, code in answers if code.isidentifier())
+    return [
+        (task, code)
+        for task, code in answers
+        if task in marked_tasks(lesson) and (uses[code] <= 1 or code == f"my_{task}")
+    ]

@@ -1,5 +1,6 @@
 """Slides and reading pages, made from the notebooks by nbconvert. Each file stands alone."""
 
+import hashlib
 import re
 from collections.abc import Iterable, Sequence
 from html import escape
@@ -12,10 +13,11 @@ from nbformat.v4 import new_markdown_cell, new_notebook
 from pygments.formatters import HtmlFormatter
 
 from lessonlib.classroom.decks import for_class
-from lessonlib.classroom.lessons import lessons, sheets
+from lessonlib.course import lessons, sheets
 
 ASSETS = Path(__file__).with_name("assets")
 MADE_BY = '<meta name="generator" content="lessonlib">'
+SEAL = re.compile(rb"<!-- sha256 (\w{64}) -->\s*")
 FORMULA = re.compile(r"\$\$(.+?)\$\$|\$(.+?)\$", re.DOTALL)
 LINK = re.compile(r'<a href="([\w-]+)\.(?:ipynb|md)">(.*?)</a>')
 
@@ -57,8 +59,33 @@ def _document(title: str, body: str, deck: bool = False) -> str:
     )
 
 
-def publish(chosen: Sequence[Path], out: Path) -> Path:
-    """Write a deck and a page for each lesson, and return the index."""
+def _seal(content: bytes) -> bytes:
+    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest().encode()
+
+
+def _is_as_written(content: bytes) -> bool:
+    found = SEAL.search(content)
+    return bool(found and found[1] == _seal(SEAL.sub(b"", content)))
+
+
+def _write(files: dict[str, str], out: Path) -> list[Path]:
+    """Each file ends with its own checksum. Returns those that were edited, and so are kept."""
+    there = {name: (out / name).read_bytes() for name in files if (out / name).exists()}
+    if "index.html" in there and not any(MADE_BY.encode() in each for each in there.values()):
+        raise FileExistsError(f"{out / 'index.html'} is not one of ours. Choose another --out.")
+    out.mkdir(parents=True, exist_ok=True)
+    kept = []
+    for name, html in files.items():
+        content = html.encode()
+        if there.get(name, content) == content or _is_as_written(there[name]):
+            (out / name).write_bytes(content + b"<!-- sha256 %s -->\n" % _seal(content))
+        else:
+            kept.append(out / name)
+    return kept
+
+
+def publish(chosen: Sequence[Path], out: Path) -> str:
+    """Write a deck and a page for each lesson, and say what was done."""
     present = [each for each in lessons() if each in chosen or (out / f"{each.stem}.html").exists()]
     names, files = {path.stem for path in [*present, *sheets()]}, {}
     contents = "# The course\n\n| Read | Present |\n| :-- | :-- |\n"
@@ -78,10 +105,8 @@ def publish(chosen: Sequence[Path], out: Path) -> Path:
         files[f"{sheet.stem}.html"] = _document(title, _body([new_markdown_cell(text)], names))
     files["index.html"] = _document("The course", _body([new_markdown_cell(contents)], names))
 
-    for name in files:
-        if (out / name).exists() and MADE_BY.encode() not in (out / name).read_bytes():
-            raise FileExistsError(f"{out / name} is not one of ours. Choose another --out.")
-    out.mkdir(parents=True, exist_ok=True)
-    for name, html in files.items():
-        (out / name).write_text(html, encoding="utf-8")
-    return out / "index.html"
+    kept = [
+        f"Kept {path}, which may hold your edits. Rename or delete it to get today's."
+        for path in _write(files, out)
+    ]
+    return "\n".join([*kept, f"Open {out / 'index.html'}"])

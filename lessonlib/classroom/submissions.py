@@ -1,84 +1,145 @@
-"""Find who handed in what, in a folder as a learning platform exports it."""
+"""Find what each learner handed in for one lesson."""
 
+import re
 from collections import Counter
-from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from lessonlib.classroom.lessons import lessons
-from lessonlib.classroom.outline import marked_tasks, names_in, read_cells
+from lessonlib.classroom.exports import File
+from lessonlib.classroom.learners import Learner, Owned, by_learner
+from lessonlib.classroom.outline import MOST_BYTES, answered_in, marked_tasks, read_cells
+from lessonlib.classroom.planning import is_unedited
+from lessonlib.course import lessons
+
+TEACHERS_FILES = r"(?i)read.?me|index$|grades|gradebook"
+
+
+class Notebook(NamedTuple):
+    """What a file turns out to be."""
+
+    lesson: Path | None = None
+    worked_on: bool = False
+    problem: str = ""
+    words: frozenset[str] = frozenset()  # of its code, to tell which files it uses
+
+
+class Copy(NamedTuple):
+    place: str
+    path: Path
+    beside: dict[str, Path]
 
 
 class Submission(NamedTuple):
     learner: str
-    path: Path
-    lesson: Path | None = None
-    worked_on: bool = False
-    problem: str = ""  # why it cannot be run
+    copies: list[Copy]  # the newest first
+    place: str = ""  # of the file that the note is about, if there is no copy to mark
+    note: str = ""
 
 
-def _identify(learner: str, path: Path, shipped: set[str]) -> Submission:
+def _is_notebook(file: File) -> bool:
+    return file.place.suffix.lower() == ".ipynb"
+
+
+def _identify(file: File) -> Notebook:
+    by_title = (each for each in lessons() if each.stem in file.place.name)
+    by_number = (each for each in lessons() if file.place.stem.endswith(each.stem[:2]))
+    named = next(by_title, None) or next(by_number, None) if _is_notebook(file) else None
+    if file.path is None:
+        return Notebook(named, problem=file.problem)
     try:
-        code = [cell.source for cell in read_cells(path) if cell.kind == "code"]
+        code = [cell for cell in read_cells(file.path) if cell.kind == "code"]
     except (OSError, ValueError) as error:
-        return Submission(learner, path, problem=f"Cannot be read: {error}.")
-    names = set(names_in("\n".join(code)))
+        return Notebook(named, problem=f"Cannot be read: {error}.")
+    names = {name for cell in code for name in answered_in(cell.source)}
     lesson = max(lessons(), key=lambda lesson: len(names & set(marked_tasks(lesson))))
     if not names & set(marked_tasks(lesson)):
-        return Submission(learner, path, problem="It has none of the course's exercises.")
-    return Submission(learner, path, lesson, any(names_in(c) and c not in shipped for c in code))
+        return Notebook(problem="It has none of the course's exercises.")
+    own = [cell.source for cell in code if not is_unedited(cell, lesson)]
+    worked_on = any(map(answered_in, own))
+    return Notebook(lesson, worked_on, words=frozenset(re.findall(r"[\w-]+", "\n".join(own))))
 
 
-def _visible(path: Path) -> bool:
-    return not any(part.startswith(".") or part == "__MACOSX" for part in path.parts)
+def _commonest_lesson(learners: list[Learner], found: dict[File, Notebook]) -> Path:
+    votes: Counter[tuple[bool, Path]] = Counter()
+    for learner in learners:
+        theirs = (found[owned.file] for owned in learner.files)
+        votes.update({(n.worked_on, n.lesson) for n in theirs if n.lesson and not n.problem})
+    if not votes:
+        raise ValueError("Nothing there is a notebook of this course.")
+    scores = {vote[1]: (vote[0], votes[vote]) for vote in sorted(votes)}
+    best = [lesson for lesson, score in scores.items() if score == max(scores.values())]
+    if len(best) > 1:
+        tied = " and ".join(lesson.stem for lesson in best)
+        raise ValueError(f"{tied} were handed in equally often. Choose one with --lesson.")
+    return best[0]
 
 
-def collect(folder: Path, lesson: Path | None, ignore: Path) -> tuple[Path, list[Submission]]:
-    """The lesson being marked, and at least one entry for every file or folder in `folder`."""
-    if not folder.is_dir():
-        raise NotADirectoryError(f"{folder} is not a folder. If it is a zip file, unpack it first.")
-    shipped = {cell.source for each in lessons() for cell in read_cells(each)}
-    entries = [
-        e
-        for e in sorted(folder.iterdir())
-        if _visible(Path(e.name)) and e.resolve() != ignore.resolve()
+def _beside(notebook: Owned, others: list[Owned]) -> dict[str, Path]:
+    """The files that the notebook had around it, as far as they fit: the code first."""
+    files, room = {}, MOST_BYTES
+    for file, name, _ in sorted(others, key=lambda o: (o.name.suffix != ".py", o.attempt)):
+        if file.path and not _is_notebook(file) and name.is_relative_to(notebook.name.parent):
+            size = file.path.stat().st_size
+            if size <= room:
+                files[str(name.relative_to(notebook.name.parent))], room = file.path, room - size
+    return files
+
+
+def _submission(
+    learner: Learner, lesson: Path, shared: list[Owned], found: dict[File, Notebook]
+) -> Submission:
+    def fits(owned: Owned) -> bool:
+        return found[owned.file].lesson == lesson and not found[owned.file].problem
+
+    def suspect(owned: Owned) -> bool:
+        """It cannot be marked, and may have been meant as this lesson."""
+        notebook = found[owned.file]
+        meant = _is_notebook(owned.file) or owned.file.place.suffix.lower() == ".zip"
+        return bool(meant and notebook.problem and notebook.lesson in (lesson, None))
+
+    latest = max((owned.attempt for owned in learner.files if fits(owned)), default="")
+    chosen = [owned for owned in learner.files if fits(owned) and owned.attempt == latest]
+    if not chosen:
+        file = max(
+            learner.files,
+            key=lambda o: (found[o.file].lesson == lesson, suspect(o), bool(found[o.file].lesson)),
+        ).file
+        other = found[file].lesson
+        why = found[file].problem or f"This is another lesson: {other and other.stem}."
+        return Submission(learner.name, [], str(file.place).removesuffix("/_"), why)
+    notes = [f"{o.file.place}: {found[o.file].problem}" for o in learner.files if suspect(o)]
+    notes += [
+        f"{o.file.place}: An earlier attempt." for o in learner.files if fits(o) and o not in chosen
     ]
-    found = []
-    for entry in entries:
-        if entry.is_dir():
-            files = [
-                f
-                for f in sorted(entry.rglob("*"))
-                if f.is_file() and _visible(f.relative_to(entry))
-            ]
-            empty = Submission(entry.name, entry, problem="The folder is empty.")
-            found += [_identify(entry.name, file, shipped) for file in files] or [empty]
-        else:
-            found.append(_identify(entry.stem, entry, shipped))
+    present = [owned for owned in learner.files if owned.attempt <= latest] + shared
+    copies = [
+        Copy(str(owned.file.place), owned.file.path, _beside(owned, present))
+        for owned in chosen
+        if owned.file.path
+    ]
+    copies.sort(key=lambda copy: (copy.path.stat().st_mtime, copy.place), reverse=True)
+    return Submission(learner.name, copies, note=" | ".join(notes))
 
-    if lesson is None:
-        votes = Counter((each.worked_on, each.lesson) for each in found if each.lesson)
-        if not votes:
-            raise ValueError(f"{folder} holds no notebook of this course.")
-        ranked = sorted(votes, key=lambda vote: (vote[0], votes[vote]), reverse=True)
-        if (
-            len(ranked) > 1
-            and ranked[0][0] == ranked[1][0]
-            and votes[ranked[0]] == votes[ranked[1]]
-        ):
-            tied = " and ".join(vote[1].stem for vote in ranked[:2])
-            raise ValueError(f"{tied} were handed in equally often. Choose one with --lesson.")
-        lesson = ranked[0][1]
 
-    kept = []
-    for _, group in groupby(found, key=lambda each: each.path.relative_to(folder).parts[0]):
-        theirs = list(group)
-        matching = [each for each in theirs if each.lesson == lesson]
-        if not matching:
-            first = max(theirs, key=lambda each: (bool(each.lesson), each.path.suffix == ".ipynb"))
-            wrong = (
-                f"This is another lesson: {first.lesson.stem}." if first.lesson else first.problem
-            )
-            matching = [first._replace(problem=wrong)]
-        kept += [each for each in matching if each.worked_on] or matching[:1]
-    return lesson, kept
+def collect(files: list[File], lesson: Path | None) -> tuple[Path, list[Submission], list[str]]:
+    """The lesson being marked, a submission for each learner, and the files that are nobody's."""
+    found = {file: _identify(file) for file in files}
+
+    def is_work(file: File) -> bool:
+        return bool(found[file].lesson) or _is_notebook(file)
+
+    def is_nobodys(learner: Learner) -> bool:
+        """A loose file stands for a learner only beside others' work, and if none of it uses it."""
+        if not learner.loose or any(is_work(owned.file) for owned in learner.files):
+            return False
+        place = learner.files[0].name
+        around = [f for f in files if place.parent in f.place.parents[:2] and is_work(f)]
+        used = any(place.stem in found[file].words for file in around)
+        return not around or used or bool(re.match(TEACHERS_FILES, place.stem))
+
+    everyone = by_learner(files, is_work)
+    learners = [each for each in everyone if not is_nobodys(each)]
+    shared = [owned for each in everyone if is_nobodys(each) for owned in each.files]
+    lesson = lesson or _commonest_lesson(learners, found)
+    submissions = [_submission(each, lesson, shared, found) for each in learners]
+    return lesson, submissions, [str(owned.file.place) for owned in shared]

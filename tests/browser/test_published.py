@@ -1,12 +1,14 @@
 import re
 
 import pytest
+from bs4 import BeautifulSoup
 
 from lessonlib import data
 from lessonlib.casework.memo import save_memo
 from lessonlib.casework.study import study
-from lessonlib.classroom.lessons import lessons
+from lessonlib.classroom import publishing
 from lessonlib.cli import main
+from lessonlib.course import lessons
 from tests.lab import browser_page
 
 SLIDES = """() => [...document.querySelectorAll('section')].map(slide => ({
@@ -39,6 +41,26 @@ def test_someone_elses_page_is_not_overwritten(tmp_path):
     with pytest.raises(SystemExit):
         main(["slides", "3", "--out", str(tmp_path)])
     assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
+
+
+def test_a_deck_that_the_teacher_edited_is_kept_and_the_rest_is_renewed(
+    tmp_path, capsys, monkeypatch
+):
+    main(command := ["slides", "3", "--out", str(tmp_path)])
+    deck, page = tmp_path / "03_stable_softmax.slides.html", tmp_path / "03_stable_softmax.html"
+    deck.write_bytes(edited := deck.read_bytes().replace(b"<main>", b"<main><p>Room 4</p>"))
+    monkeypatch.setattr(publishing, "MADE_BY", publishing.MADE_BY[:-1])  # as a new release would
+    before = page.read_bytes()
+    main(command)
+    assert deck.read_bytes() == edited and page.read_bytes() != before
+    assert re.findall(r"Kept (\S+),", capsys.readouterr().out) == [str(deck)]
+
+
+def test_a_deck_shows_stubs_and_votes_but_no_plumbing(site):
+    deck = BeautifulSoup((site / "03_stable_softmax.slides.html").read_bytes(), "html.parser")
+    code = "".join(block.get_text() for block in deck.select(".highlight"))
+    assert "def my_softmax(" in code and deck.select(".vote")
+    assert not re.search(r"\b(import |check\(|explore\(|progress\(|ask\(|predict\()", code)
 
 
 def test_every_slide_fits_and_a_vote_hides_its_answer_for_one_step(site, chromium):

@@ -1,8 +1,13 @@
 """Make submissions as learners would: the shipped lesson, with some cells filled in."""
 
+import csv
 import json
 
+from lessonlib.classroom.grading import grade
+from lessonlib.classroom.kernel import Limits
 from lessonlib.classroom.lessons import find_lesson
+from lessonlib.classroom.outline import marked_tasks
+from lessonlib.exercises import Exercise, get
 
 SOFTMAX = """def my_softmax(logits):
     e = np.exp(logits - logits.max(-1, keepdims=True))
@@ -25,12 +30,36 @@ def code(source, count=None):
     }
 
 
-def hand_in(path, lesson="03", change=lambda cells: cells, **answers):
+def solved(lesson):
+    """A right answer to each of a lesson's tasks."""
+    return {
+        task.name: f'{task.revealed_code}\n\ncheck("{task.name}", my_{task.name})'
+        if isinstance(task, Exercise)
+        else f'check("{task.name}", {task.answer!r})'
+        for task in map(get, marked_tasks(find_lesson(lesson)))
+    }
+
+
+def read_marks(out):
+    with (out / "marks.csv").open(encoding="utf-8-sig", newline="") as file:
+        return {row["learner"]: row for row in csv.DictReader(file)}
+
+
+def marks_of(folder, **limits):
+    out = folder.with_name(f"{folder.name} marks")
+    grade(folder, out, None, Limits(**limits), workers=2)
+    return read_marks(out)
+
+
+def hand_in(path, lesson="03", change=lambda cells: cells, course=None, **answers):
     """`answers` replaces the cell that checks each named task. `change` may then do anything."""
-    notebook = json.loads(find_lesson(lesson).read_bytes())
+    shipped = find_lesson(lesson)
+    notebook = json.loads(((course or shipped.parent) / shipped.name).read_bytes())
     for cell in notebook["cells"]:
         for name, source in answers.items():
-            if f'check("{name}"' in "".join(cell["source"]):
+            if cell["cell_type"] == "code" and f'check("{name}"' in "".join(cell["source"]):
                 cell["source"] = source
+                break
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(json.dumps(notebook | {"cells": change(notebook["cells"])}))
+    return path

@@ -1,0 +1,153 @@
+"""The files of a class, out of folders and zip files, and whose they are by their names."""
+
+import os
+import re
+import shutil
+import zipfile
+import zlib
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from lessonlib.classroom.outline import MOST_BYTES
+
+MOST_UNPACKED = 4 * 10**9
+MOST_MEMBERS = 200_000
+MOST_NESTED = 3
+OUR_FILES = {"marks.csv", "summary.html"}
+CLUTTER = {"__MACOSX", "__pycache__", "site-packages", "Thumbs.db", "desktop.ini"}
+ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError, ValueError)
+PLATFORMS = {
+    "Moodle": r"(?P<name>.+)_(?P<id>\d+)_assign(?:submission|feedback)_[a-z]+_?(?P<file>.*)",
+    "Blackboard": r"(?P<name>.+_.+?)_attempt_(?P<attempt>\d{4}(?:-\d\d){5})_?(?P<file>.*)",
+    "Canvas": r"(?P<name>[^\W\d][^_]*(?:_[^\W\d_]+)*?)_(?:(?i:late)_)?(?P<id>\d+)_"
+    r"(?:(?P<upload>\d+)_(?P<file>.+)|(?:text|link)\.html)",
+}
+
+
+class File(NamedTuple):
+    place: PurePosixPath  # in the class's folder, as if each zip file were a folder
+    path: Path | None = None  # None for an empty folder, and with a problem
+    problem: str = ""
+
+
+class Stamp(NamedTuple):
+    """What a learning platform adds to the name of a file or folder."""
+
+    platform: str
+    name: str  # Blackboard puts the assignment's title in front
+    id: str
+    upload: str
+    attempt: str
+    file: str  # the name that the learner gave it
+
+
+def stamp_on(part: str) -> Stamp | None:
+    for platform, pattern in PLATFORMS.items():
+        if found := re.fullmatch(pattern, part):
+            fields = found.groupdict("")
+            return Stamp(platform, *(fields.get(field, "") for field in Stamp._fields[1:]))
+    return None
+
+
+def _visible(part: str) -> bool:
+    return not part.startswith(".") and part not in CLUTTER
+
+
+class Unpacker:
+    """Zip members are written under numbers, so no name in an archive decides where they go."""
+
+    def __init__(self, scratch: Path) -> None:
+        self._scratch, self._numbers = scratch, count()
+        self._bytes = self._members = 0
+
+    def files(self, source: Path, ignore: Path) -> list[File]:
+        """All that is visible, apart from the folders that earlier marks were written to."""
+        files = list(self._walk(source, ignore))
+        ours = {file.place.parent for file in files if file.place.name in OUR_FILES}
+        ours -= {p for f in files if f.place.suffix.lower() == ".ipynb" for p in f.place.parents}
+        return [f for f in files if f.place.parent not in ours and f.place.name not in OUR_FILES]
+
+    def _walk(self, source: Path, ignore: Path) -> Iterator[File]:
+        if source.is_file():
+            if not zipfile.is_zipfile(source):
+                raise NotADirectoryError(f"{source} is neither a folder nor a whole zip file.")
+            yield from self._unzipped(File(PurePosixPath(), source))
+            return
+        if not source.is_dir():
+            raise FileNotFoundError(f"There is no folder {source}.")
+        seen, closed = {ignore.resolve()}, list[OSError]()
+        for name, folders, names in os.walk(source, onerror=closed.append, followlinks=True):
+            folder = Path(name)
+            seen.add(folder.resolve())
+            place = PurePosixPath(folder.relative_to(source).as_posix())
+            if place.parts and not any(map(_visible, folders + names)):
+                yield File(place / "_", problem="The folder is empty.")
+            folders[:] = [f for f in sorted(folders) if _visible(f)]
+            folders[:] = [f for f in folders if (folder / f).resolve() not in seen]
+            for each in sorted(filter(_visible, names)):
+                yield from self._opened(File(place / each, folder / each))
+        for error in closed:
+            place = PurePosixPath(Path(error.filename).relative_to(source).as_posix())
+            yield File(place / "_", problem=f"The folder cannot be read: {error.strerror}.")
+
+    def _opened(self, file: File) -> Iterator[File]:
+        if file.path and not file.path.is_file():
+            yield File(file.place, problem="It is a broken link, or not a file.")
+        elif file.path and file.place.suffix.lower() == ".zip":
+            yield from self._unzipped(file)
+        else:
+            yield file
+
+    def _unzipped(self, file: File) -> Iterator[File]:
+        if sum(part.lower().endswith(".zip") for part in file.place.parts) > MOST_NESTED:
+            yield File(file.place, problem="It is inside too many zip files.")
+            return
+        try:
+            archive = zipfile.ZipFile(file.path or "")
+        except ZIP_ERRORS:
+            yield File(file.place, problem="The zip file is damaged.")
+            return
+        with archive:
+            members = {
+                PurePosixPath(member.filename.replace("\\", "/").lstrip("/")): member
+                for member in archive.infolist()
+            }
+            members = {
+                place: member
+                for place, member in members.items()
+                if all(map(_visible, place.parts))
+            }
+            self._bytes += sum(
+                min(member.file_size, 10 * MOST_BYTES) for member in members.values()
+            )
+            self._members += len(members)
+            if self._bytes > MOST_UNPACKED or self._members > MOST_MEMBERS:
+                raise ValueError(
+                    f"With {file.place.name or file.path}, the zip files hold over "
+                    f"{MOST_UNPACKED // 10**9} GB or {MOST_MEMBERS:,} files. "
+                    "Take it out, or unpack the notebooks yourself."
+                )
+            occupied = {folder for place in members for folder in place.parents}
+            if not members and file.place.parts:
+                yield File(file.place, problem="The zip file is empty.")
+            for place, member in sorted(members.items()):
+                if not member.is_dir():
+                    yield from self._opened(self._unpacked(archive, member, file.place / place))
+                elif place not in occupied:
+                    yield File(file.place / place / "_", problem="The folder is empty.")
+
+    def _unpacked(
+        self, archive: zipfile.ZipFile, member: zipfile.ZipInfo, place: PurePosixPath
+    ) -> File:
+        if member.file_size > (most := MOST_BYTES * (10 if place.suffix == ".zip" else 1)):
+            return File(place, problem=f"Cannot be read: it is over {most // 10**6} MB.")
+        path = self._scratch / str(next(self._numbers))
+        with path.open("wb") as unpacked:
+            try:
+                with archive.open(member) as packed:
+                    shutil.copyfileobj(packed, unpacked)
+            except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError):
+                return File(place, problem="The zip file is damaged, or needs a password.")
+        return File(place, path)

@@ -1,0 +1,104 @@
+"""The teacher's machine never costs a learner a mark."""
+
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+from lessonlib.classroom import grading, kernel
+from lessonlib.classroom.grading import Row, grade, summary
+from lessonlib.classroom.kernel import Limits, MachineFault
+from lessonlib.classroom.lessons import find_lesson
+from lessonlib.classroom.marking import Mark
+from lessonlib.classroom.outline import marked_tasks
+from tests.classroom.handing_in import SOFTMAX, hand_in, marks_of, solved
+from tests.editing import FIRST_RELEASE
+
+RMS_NORM, _, CHECK = solved("11")["rms_norm"].rpartition("\n")
+TRIED_OUT = f"{RMS_NORM}\nmy_rms_norm(vectors, 1e-6)\n{CHECK}"
+LEANING = "def my_rms_norm(x, eps):\n    return x / np.sqrt((x * x).mean(-1, keepdims=True) + eps)"
+LEANING += f" + 0 * len(vectors)\n{CHECK}"
+
+
+@pytest.mark.real_models
+def test_an_answer_may_use_the_lessons_real_models(tmp_path):
+    hand_in(tmp_path / "class/ann.ipynb", "11", course=FIRST_RELEASE, rms_norm=LEANING)
+    assert marks_of(tmp_path / "class")["ann"]["rms_norm"] == "passed"
+
+
+def test_missing_models_stop_the_marking_only_if_an_answer_needs_them(tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "empty"))
+    hand_in(tmp_path / "tried/ann.ipynb", "11", course=FIRST_RELEASE, rms_norm=TRIED_OUT)
+    assert marks_of(tmp_path / "tried")["ann"]["rms_norm"] == "passed"
+    hand_in(tmp_path / "needed/ann.ipynb", "11", course=FIRST_RELEASE, rms_norm=LEANING)
+    with pytest.raises(MachineFault, match="lessonlib fetch"):
+        marks_of(tmp_path / "needed")
+    assert not list(tmp_path.glob("needed marks/*"))
+
+
+def test_a_broken_installation_or_a_limit_too_low_stops_the_marking(tmp_path, monkeypatch):
+    hand_in(tmp_path / "class/ann.ipynb", softmax=SOFTMAX)
+    with pytest.raises(MachineFault, match="--megabytes"):
+        marks_of(tmp_path / "class", megabytes=5)
+    monkeypatch.setattr(grading, "setup_of", lambda _: "import not_installed")
+    with pytest.raises(MachineFault, match=r"not_installed.*lessonlib doctor"):
+        marks_of(tmp_path / "class")
+
+
+def test_the_output_folder_is_tried_before_any_notebook_runs(tmp_path):
+    hand_in(tmp_path / "class/ann.ipynb", softmax=f"open({str(tmp_path / 'ran')!r}, 'w')")
+    (tmp_path / "file").touch()
+    with pytest.raises(OSError, match="Choose another --out"):
+        grade(tmp_path / "class", tmp_path / "file/marks", None, Limits())
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("forks", {kernel.FORKS, False})
+def test_one_notebook_leaves_nothing_for_the_next(tmp_path, monkeypatch, forks):
+    monkeypatch.setattr(kernel, "FORKS", forks)
+    hand_in(tmp_path / "class/ann.ipynb", softmax=f"{SOFTMAX}\nnp.exp = None\nopen('left', 'w')")
+    hand_in(
+        tmp_path / "class/bob.ipynb", softmax=SOFTMAX, weak_test='check("weak_test", open("left"))'
+    )
+    hand_in(tmp_path / "class/cy.ipynb")
+    grade(tmp_path / "class", tmp_path / "out", None, Limits(), workers=1)
+    _, ann, bob, cy = (tmp_path / "out/marks.csv").read_text(encoding="utf-8").splitlines()
+    assert [",passed," in row for row in (ann, bob, cy)] == [True, True, False]
+    assert "FileNotFoundError" in bob
+
+
+def test_ctrl_c_stops_everything_and_writes_no_marks(tmp_path):
+    started = tmp_path / "started"
+    waits = f"import os, time\nopen({str(started)!r}, 'w').close()\ntime.sleep(600)\n{SOFTMAX}"
+    for name in ["ann", "bob", "cy"]:
+        hand_in(tmp_path / f"class/{name}.ipynb", softmax=waits)
+    command = ["grade", tmp_path / "class", "--out", tmp_path / "out", "--seconds", "600"]
+    marking = psutil.Popen(
+        [sys.executable, "-m", "lessonlib", *command, "--workers", "1"],
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    while not started.exists():
+        assert marking.poll() is None
+        time.sleep(0.05)
+    children = marking.children(recursive=True)
+    marking.send_signal(signal.SIGINT)
+    assert b"interrupted" in marking.communicate(timeout=60)[1]
+    _, alive = psutil.wait_procs(children, timeout=1)
+    assert children and all(each.status() == psutil.STATUS_ZOMBIE for each in alive)
+    assert not list((tmp_path / "out").iterdir())
+
+
+def test_a_misconception_is_counted_once_per_learner_across_exercises():
+    lesson, slip = find_lesson("3"), Mark("failed", ("a slip",))
+    blank = dict.fromkeys(marked_tasks(lesson), Mark("not attempted"))
+    rows = [
+        Row("ann", "", blank | {"softmax": slip, "log_softmax": slip}, ""),
+        Row("bob", "", blank | {"log_softmax": Mark("failed", ("a slip", "another"))}, ""),
+        Row("cy", "", blank, ""),
+    ]
+    text, section = summary(rows, lesson).text, marked_tasks(lesson)["log_softmax"]
+    assert f"2 of 3 | a slip | log_softmax, softmax | {section} | \n1 of 3 | another" in text
