@@ -12,7 +12,8 @@ HAS_FALLBACK = "lessonlib_fallback"
 def keep_fallbacks(notebook: dict[str, Any]) -> None:
     """Drop a lesson's live widgets, download bars included. Other notebooks are left alone."""
     outputs = [output for cell in notebook.get("cells", []) for output in cell.get("outputs", [])]
-    if any(output.get("metadata", {}).get(HAS_FALLBACK) for output in outputs):
+    handed_out = "lessonlib" in notebook.get("metadata", {})
+    if handed_out or any(output.get("metadata", {}).get(HAS_FALLBACK) for output in outputs):
         for output in outputs:
             output.get("data", {}).pop(WIDGET_VIEW, None)
 

@@ -22,7 +22,7 @@ from lessonlib.names import Names, names_in, providers
 
 NEWS = "> **Course update.** "
 BOTH_ABOVE = "You and the course both changed a cell. The new version is above, and yours is below."
-BOTH_FOLDED = "The cell below has changed in the course. Your version stays. It now begins as:"
+BOTH_QUOTED = "Your answer, below, stays as it is. The course's version of that cell now reads:"
 REMOVED = "The course no longer has the cell below. It stays, because you edited it."
 
 
@@ -112,22 +112,23 @@ class Merge:
 
         self.remarks.append(f"You and the course both changed {label(cell)}. Yours stays.")
         if tasks_of(cell) and names_of([new]).gives <= names_of(self.written).gives:
-            return [], [self._note(cell, f"{BOTH_FOLDED}\n\n````python\n{new.source}\n````"), cell]
-        # Later cells rely on the new version. The learner's runs after it, and has the last word.
-        note = self._note(cell, BOTH_ABOVE)
-        cell.id = digest(new.id + new.source + cell.source)
+            quoted = f"{BOTH_QUOTED}\n\n````python\n{new.source}\n````".replace("\n", "\n> ")
+            return [], [self._note(cell, quoted), cell]
         set_tags(cell, own_tags)
-        return [new], [note, may_fail(cell), *self._rescue_imports(cell, new)]
+        return [new], self._below(new, cell)
 
-    def _rescue_imports(self, cell: Cell, new: Cell) -> list[Cell]:
-        """Importing a name that the library has dropped ends a cell before the learner's lines."""
+    def _below(self, new: Cell, cell: Cell) -> list[Cell]:
+        """Later cells rely on the new version. The learner's runs after it, so that it wins."""
         imports = [s for s in statements([cell]) if isinstance(s, ast.Import | ast.ImportFrom)]
-        if not (gone := [s for s in imports if has_gone(s)]):
-            return []
-        self.remarks.append(f"Delete `{ast.unparse(gone[0])}` from it: that name has gone.")
+        gone = [statement for statement in imports if has_gone(statement)]
+        advice = [f"`{ast.unparse(s)}` no longer works: take it out of yours." for s in gone]
+        self.remarks += advice
+        note = self._note(cell, " ".join([BOTH_ABOVE, *advice]))
+        cell.id = digest(new.id + new.source + cell.source)
+        # An import that fails ends the cell, before any that the learner added.
         wanted = names_of(self.written).needs - names_of([new]).gives
-        lines = [s for s in imports if s not in gone and names_in(s).gives & wanted]
-        return [kept(lines)] if lines else []
+        added = [s for s in imports if s not in gone and names_in(s).gives & wanted]
+        return [note, may_fail(cell), *([kept(added)] if gone and added else [])]
 
     def _note(self, about: Cell, text: str) -> Cell:
         """Its id follows from its text, so a later update can tell that nobody has edited it."""
@@ -135,7 +136,7 @@ class Merge:
         self.superseded |= {
             cell.id
             for cell in self.mine
-            if cell.id == digest(about.id + cell.source) and text.startswith(BOTH_FOLDED)
+            if cell.id == digest(about.id + cell.source) and text.startswith(BOTH_QUOTED)
         } - {note.id}
         return note
 

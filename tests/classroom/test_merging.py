@@ -67,7 +67,7 @@ def test_a_corrected_cell_loses_the_output_of_its_old_code():
 @pytest.mark.parametrize("tool", [list, with_new_ids])
 def test_an_answer_stays_under_one_note_however_often_its_exercise_changes(tool):
     first = merge(cells(f=STUB), tool(cells(f=ANSWER)), cells(f=NEW_STUB))
-    assert sources(first) == ["NOTE", ANSWER] and NEW_STUB in first.cells[0].source
+    assert sources(first) == ["NOTE", ANSWER] and "def my_f(z)" in first.cells[0].source
     assert first.remarks == ["You and the course both changed f. Yours stays."]
     second = merge(cells(f=NEW_STUB), first.cells, cells(f=f"# newer\n{NEW_STUB}"))
     assert sources(second) == ["NOTE", ANSWER] and "# newer" in second.cells[0].source
