@@ -2,10 +2,19 @@
 
 from lessonlib.data import public
 from lessonlib.data.bundled import handbook
-from lessonlib.data.own import SAMPLE, read_questions
+from lessonlib.data.own import LARGER_SAMPLE, SAMPLE, read_questions
 from lessonlib.data.records import Corpus, Splits
 
-__all__ = ["SAMPLE", "corpus", "handbook", "public", "read_questions", "routing", "tagging"]
+__all__ = [
+    "LARGER_SAMPLE",
+    "SAMPLE",
+    "corpus",
+    "handbook",
+    "public",
+    "read_questions",
+    "routing",
+    "tagging",
+]
 
 
 def _is_bundled(source: str) -> bool:

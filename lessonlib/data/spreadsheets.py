@@ -1,98 +1,16 @@
-"""Spreadsheet files to rows of text, and back."""
+"""Rows to spreadsheet files, and files to disk without overwriting any."""
 
 import csv
 import io
 import re
-import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+import warnings
+from collections.abc import Iterable, Sequence
+from itertools import count
 from pathlib import Path
 from typing import Any
 
-MOST_ROWS = 200_000
-HEADER_ROWS = 50  # titles and the header must lie within this many filled rows
-MOST_BYTES = 100_000_000  # also for an xlsx file once unpacked
-SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
-
-Rows = Iterator[tuple[int, list[str]]]  # each with its row number as a spreadsheet shows it
-
-
-def _too_many_rows(count: str) -> ValueError:
-    return ValueError(f"The table has {count} rows. The limit is {MOST_ROWS:,}: take a sample.")
-
-
-def _tidy(rows: Iterable[Iterable[str]]) -> Rows:
-    """Without stray spaces, empty rows, or empty cells at the end of a row."""
-    kept = 0
-    for number, row in enumerate(rows, 1):
-        cells = [cell.replace("\xa0", " ").strip() for cell in row]
-        while cells and not cells[-1]:
-            cells.pop()
-        if cells:
-            if (kept := kept + 1) > MOST_ROWS + HEADER_ROWS:
-                raise _too_many_rows(f"over {MOST_ROWS:,}")
-            yield number, cells
-
-
-def _separated(text: str, separator: str) -> Iterator[list[str]]:
-    lines = io.StringIO(text, newline="")
-    reader, done = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True), 0
-    try:
-        for done, row in enumerate(reader, 1):  # noqa: B007
-            yield row
-    except csv.Error as error:
-        raise ValueError(
-            f"Row {done + 1} cannot be read ({error}). Is a quotation mark unclosed?"
-        ) from error
-
-
-def _as_shown(cell: Any) -> str:
-    value = cell.value
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, int | float) and value == int(value):
-        padded = re.fullmatch("0+", cell.number_format)  # 7 in the format 000 shows as 007
-        return str(int(value)).zfill(len(padded[0]) if padded else 0)
-    return "" if value is None else str(value).removesuffix(" 00:00:00")
-
-
-def _sheet_rows(sheet: Any) -> Iterator[Iterable[str]]:
-    if (sheet.max_row or 0) > MOST_ROWS + HEADER_ROWS:
-        raise _too_many_rows(f"{sheet.max_row:,} (counting empty, formatted)")
-    sheet.reset_dimensions()  # some programs record too small a size
-    for row in sheet.iter_rows():
-        yield map(_as_shown, row)
-
-
-def readings(content: bytes) -> dict[str, Rows]:
-    """Each way to read a file as a table: its sheets, or its text split at each separator."""
-    if content.startswith(b"PK\x03\x04"):
-        from openpyxl import load_workbook
-
-        try:
-            if (
-                sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist())
-                > MOST_BYTES
-            ):
-                raise ValueError(f"Unpacked, the file is over {MOST_BYTES // 10**6} MB, the limit.")
-            book = load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-        except (zipfile.BadZipFile, KeyError, OSError, SyntaxError) as error:
-            raise ValueError(
-                "The file is damaged, or is not xlsx. Save it again as xlsx or CSV."
-            ) from error
-        return {
-            f'sheet "{s.title}"': _tidy(_sheet_rows(s))
-            for s in book.worksheets
-            if s.sheet_state == "visible"
-        }
-
-    from bs4 import UnicodeDammit
-
-    text = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
-    if "\0" in text:
-        raise ValueError("The file is not text, or is an old .xls. Save it as xlsx or CSV.")
-    return {
-        f"separated by {name}": _tidy(_separated(text, mark)) for mark, name in SEPARATORS.items()
-    }
+LONGEST_CELL = 32_767  # Excel's limit, in UTF-16 units
+NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def write_new(path: str | Path, content: bytes, overwrite: bool = False) -> Path:
@@ -107,6 +25,20 @@ def write_new(path: str | Path, content: bytes, overwrite: bool = False) -> Path
     return path
 
 
+def unused_name(path: str | Path) -> Path:
+    """memo.html, or else memo-2.html, and so on."""
+    return unused_names(path)[0]
+
+
+def unused_names(*paths: str | Path) -> list[Path]:
+    """Names for files that belong together, all with the same number."""
+    numbered = (
+        [path.with_stem(f"{path.stem}-{n}") if n > 1 else path for path in map(Path, paths)]
+        for n in count(1)
+    )
+    return next(names for names in numbered if not any(name.exists() for name in names))
+
+
 def csv_bytes(rows: Iterable[Sequence[Any]]) -> bytes:
     """For Excel: a byte-order mark, and an apostrophe before text that it would run or alter."""
 
@@ -119,18 +51,33 @@ def csv_bytes(rows: Iterable[Sequence[Any]]) -> bytes:
 
 
 def xlsx_bytes(rows: Iterable[Sequence[Any]]) -> bytes:
-    """Text is stored as text, so that =1+1 and 007 stay as typed."""
+    """Text is stored as text, so that =1+1 and 007 stay as typed. A cut gets a warning."""
     from openpyxl import Workbook
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+    from openpyxl.cell.cell import WriteOnlyCell
 
     def as_text(value: str) -> Any:
-        cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", value))
+        text = NOT_IN_XML.sub("\ufffd", value)
+        text = re.sub(r"_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", text)  # or Excel would decode it
+        if len(units := text.encode("utf-16-le")) > 2 * LONGEST_CELL:
+            mark = f" [cut here, of {len(value):,} characters]"
+            text = units[: 2 * (LONGEST_CELL - len(mark))].decode("utf-16-le", "ignore") + mark
+            cut.append(value)
+        if not text.startswith(("=", "#")):  # only these would be taken for formulas or errors
+            return text
+        cell = WriteOnlyCell(sheet, text)
         cell.data_type = "s"
         return cell
 
+    cut: list[str] = []
     book = Workbook(write_only=True)
     sheet = book.create_sheet()
     for row in rows:
         sheet.append([as_text(value) if isinstance(value, str) else value for value in row])
     book.save(file := io.BytesIO())
+    if cut:
+        warnings.warn(
+            f"An xlsx cell holds {LONGEST_CELL:,} characters. Longer texts were cut and marked: "
+            f"{len(cut)}, the first of which begins {cut[0][:40]!r}. CSV keeps them whole.",
+            stacklevel=2,
+        )
     return file.getvalue()

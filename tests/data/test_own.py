@@ -1,12 +1,14 @@
 import csv
 import io
+import zipfile
 
 import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lessonlib.data import own, read_questions, spreadsheets
+from lessonlib.assistant import fit
+from lessonlib.data import read_questions, sheets, spreadsheets
 
 ROWS = [
     ["Où est ma fiche de paie, s’il vous plaît?", "Paie"],
@@ -16,6 +18,18 @@ ROWS = [
     ["More pay, please", "Paie"],
 ]
 CLEAN = [list(column) for column in zip(*ROWS, strict=True)]
+TWO = [["question", "label"], ["a", "IT"], ["b", "HR"]]
+
+
+def workbook(*tables, change=lambda sheet: None):
+    book = openpyxl.Workbook()
+    for n, rows in enumerate(tables):
+        sheet = book.create_sheet() if n else book.active
+        for row in rows:
+            sheet.append(row)
+    change(sheet)
+    book.save(file := io.BytesIO())
+    return io.BytesIO(file.getvalue())
 
 
 def saved(rows, separator=",", encoding="utf-8", newline="\r\n"):
@@ -57,18 +71,8 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(
         if separator == "xlsx"
         else saved(rows, separator, encoding)
     )
-    if (
-        title[:1] == [["Staff questions, by department"]]
-        and header[0] == "Customer message"
-        and separator in ";\t|"
-    ):
-        with pytest.raises(
-            ValueError, match=r"could both be|each of"
-        ):  # split at its comma, it is a header
-            read_questions(file)
-    else:
-        questions = read_questions(file)
-        assert [questions.texts, questions.labels] == CLEAN
+    questions = read_questions(file)
+    assert [questions.texts, questions.labels] == CLEAN
 
 
 def test_other_scripts_and_named_columns():
@@ -85,9 +89,8 @@ def test_excel_cells_read_as_they_show(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["Just some notes"])
     sheet = book.create_sheet("Data")
-    for row in [["Question", "Label"], ["a", 7], ["b", 7.0], ["c", True], ["d", 1.5]]:
+    for row in [["Question", "Label"], ["a", "007"], ["b", 7.0], ["c", True], ["d", 1.5]]:
         sheet.append(row)
-    sheet["B2"].number_format = "000"
     book.save(tmp_path / "q.XLSX")
     assert read_questions(tmp_path / "q.XLSX").labels == ["007", "7", "TRUE", "1.5"]
     book.copy_worksheet(sheet)
@@ -102,7 +105,7 @@ def test_excel_cells_read_as_they_show(tmp_path):
     [
         (["yes", "no", "YES."], ["yes", "no", "yes"], "Two classes"),
         (["a", "b", "c"], ["a", "b", "c"], "One of many"),
-        (["a; b", "A", "c|b;"], [["a", "b"], ["a"], ["c", "b"]], "Several at once"),
+        (["a; b", "A", "c|b;"], [["a", "b"], ["a"], ["b", "c"]], "Several at once"),
         (["Legal, Risk", "IT", "HR"], ["Legal, Risk", "IT", "HR"], "One of many"),
     ],
 )
@@ -122,7 +125,15 @@ def test_flaws_are_reported_by_row():
     ("text", "words"),
     [
         ("", "empty"),
-        ("id,label\n1,HR\n", '"id" has no words'),
+        ("id,label\n1,HR\n", "no text column"),
+        ("text,label\n1,HR\n", '"text" has no words'),
+        ("id,question\n1,a b\n2,c d\n", "no label column"),
+        ("question,ticket\na,T-1\nb,T-1\nc,T-2\n", "no label column"),
+        ("question,opened\na,2024-01-02\nb,2024-01-02\n", "no label column"),
+        ("question,answer\na,Ask Sam\nb,Restart it\n", "no label column"),
+        ("text,label,note\nHi, my pay?,HR,\nvpn,IT,\nleave,HR,soon\n", "Row 2 has 4 cells"),
+        ("text,label,note\nHi, my pay?,HR\nvpn,IT\nleave,HR\n", "Row 2 has 3 cells"),
+        ('text,label\n"Where,HR\nvpn,IT\nscreen 27",IT\nleave,HR\n', "Row 2 seems to hold 3 rows"),
         ("text,label\n", "No row under the header in row 1"),
         ("How much leave?,HR\nMy laptop broke,IT\n", "No header row.*Row 1 has"),
         (
@@ -145,11 +156,141 @@ def test_what_is_ambiguous_names_the_cause_and_the_row(text, words):
 
 
 def test_the_limits(monkeypatch):
-    monkeypatch.setattr(spreadsheets, "MOST_ROWS", 10)
+    with pytest.raises(ValueError, match="as far as row 1,000,000 and column XFD"):
+        read_questions(workbook(TWO, change=lambda sheet: sheet.cell(10**6, 16384, "x")))
+    with pytest.raises(ValueError, match="Row 2 has a cell that is too long"):
+        read(f"text,label\n{'a' * 200_000},IT\n")
+    monkeypatch.setattr(sheets, "MOST_ROWS", 10)
     rows = [["text", "label"]] + [["a", "b"]] * 100
     for file in (saved(rows), io.BytesIO(spreadsheets.xlsx_bytes(rows))):
         with pytest.raises(ValueError, match="The limit is 10"):
             read_questions(file)
-    monkeypatch.setattr(own, "MOST_BYTES", 10)
+    monkeypatch.setattr(sheets, "MOST_BYTES", 10)
     with pytest.raises(ValueError, match="the limit"):
         read_questions(saved(rows))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "row"),
+    [
+        ("cp1251", ["Когда придёт моя зарплата?", "Финансы"]),
+        ("cp1252", ["Die Größe ändern, für 5 €?", "Büro"]),
+        ("cp1253", ["Πότε είναι η άδεια μου;", "Προσωπικό"]),
+        ("gbk", ["我的年假还有几天", "人事"]),
+        ("cp932", ["パスワードを忘れました", "情報"]),
+        ("utf-16-le", ["काम कब है", "HR"]),
+    ],
+)
+def test_text_in_any_encoding(encoding, row):
+    questions = read_questions(saved([["question", "label"], row], encoding=encoding))
+    assert [*questions.texts, *questions.labels] == row
+
+
+def test_one_accent_at_the_end_of_a_long_file():
+    rows = [["question", "label"], *[["where is my pay", "HR"]] * 15_000, ["un café", "HR"]]
+    assert read_questions(saved(rows)).texts[-1] == "un café"
+
+
+def test_marks_and_symbols_tell_questions_apart():
+    texts = ["काम कब है", "कीमा कब है", "Use C++?", "Use C#?", "It was 👍", "It was 👎", "5", "-5"]
+    questions = read_questions(saved([["text", "label"], *zip(texts, "abcdefgh", strict=True)]))
+    assert len(questions.distinct) == 8 and not questions.conflicts
+    assert fit(questions.texts, questions.labels).predict(["काम", "कीमा", "👎"]) == ["a", "b", "f"]
+
+
+@pytest.mark.parametrize(
+    ("content", "texts"),
+    [
+        ('text\tlabel\n"Where\tHR\nvpn\tIT\nscreen 27"\tIT\n', ['"Where', "vpn", 'screen 27"']),
+        ('text\tlabel\n"Never closed\tHR\nvpn\tIT\n', ['"Never closed', "vpn"]),
+        ('text\tlabel\n"Urgent" request\tIT\nb\tHR\n', ['"Urgent" request', "b"]),
+        ('text,label\n"Urgent" request,"IT"\nb,IT\n', ['"Urgent" request', "b"]),
+        ('id\ttext\tlabel\n1\t"two\nlines"\tIT\n', ["two\nlines"]),
+        ('text,label\n"Hi, IT\nmy laptop",IT\n', ["Hi, IT\nmy laptop"]),
+        ("text,label\na,IT,\nb,HR,\n", ["a", "b"]),
+        ("text,label,note\na,IT\nb,IT\nc,HR,urgent\n", ["a", "b", "c"]),
+    ],
+)
+def test_quotation_marks_and_spare_cells_as_people_type_them(content, texts):
+    questions = read(content)
+    assert questions.texts == texts and set(questions.labels) <= {"IT", "HR"}
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "labels"),
+    [
+        (["['b', 'a']", "['a']", "[]"], {}, [["a", "b"], ["a"], []]),
+        (['["a, inc", "b"]', "[b]", "{c,b}"], {}, [["a, inc", "b"], ["b"], ["b", "c"]]),
+        (["b\na", "a", "b\r\nc"], {}, [["a", "b"], ["a"], ["b", "c"]]),
+        (["Legal, Risk; IT", "IT", "HR"], {}, [["IT", "Legal, Risk"], ["IT"], ["HR"]]),
+        (["Human\nResources", "IT", "IT"], {}, ["Human Resources", "IT", "IT"]),
+        (["a/b", "a, c", "b"], {"tag_separator": "/"}, [["a", "b"], ["a, c"], ["b"]]),
+        (["a; b", "a", "b"], {"tag_separator": ""}, ["a; b", "a", "b"]),
+        (["#N/A", "IT", "#REF!"], {}, ["IT"]),
+    ],
+)
+def test_tags_as_programs_write_them(cells, options, labels):
+    file = saved([["text", "label"], *zip("xyz", cells, strict=True)])
+    assert read_questions(file, **options).labels == labels
+
+
+def test_no_row_of_the_table_is_taken_for_its_header():
+    for lookalike in ("Access request,IT team", "Request,Team"):
+        content = f"Subject,Queue\nVPN,IT\nPay,HR\n{lookalike}\nPrinter,IT\n"
+        with pytest.raises(ValueError, match=r"Row 1 has \['Subject', 'Queue'\]"):
+            read(content)
+        assert read(content, text="subject", label=2).rows == [2, 3, 4, 5]
+        assert read(content, text=1, label=2, header=0).rows == [1, 2, 3, 4, 5]
+
+
+def test_whatever_is_passed_over_is_reported():
+    questions = read("My title\nBy,Ann\n\ntext,label\na,IT\nText,Label\nb,HR\n")
+    assert questions.warnings[:2] == [
+        "Rows above the header, not read: 1, 2.",
+        "Rows that repeat the header, not read: 6.",
+    ]
+    questions = read_questions(workbook([["Notes"]], TWO))
+    assert questions.warnings[0] == "Other sheets, not read: Sheet."
+
+
+@pytest.mark.parametrize("header", [["Customer question", "Assigned team"], ["Betreff", "Gruppe"]])
+def test_an_example_sheet_is_not_taken_for_the_data(header):
+    sheets_of = TWO[:2], [header, *TWO[1:], *TWO[1:]]
+    with pytest.raises(ValueError, match="a table in each of: Sheet, Sheet1"):
+        read_questions(workbook(*sheets_of))
+    assert read_questions(workbook(*sheets_of), *header).rows == [2, 3, 4, 5]
+
+
+def test_merged_cells_errors_line_ends_and_far_off_formatting():
+    def change(sheet):
+        sheet.move_range("A1:B6", rows=2, cols=1)
+        sheet.merge_cells("C4:C5")
+        sheet["C900000"].number_format = "0.00"
+
+    rows = [*TWO[:2], ["b"], ["c", "#N/A"], ["d", "HR_x000D_"], ["e", "HR"]]
+    questions = read_questions(workbook(rows, change=change))
+    assert (questions.labels, questions.rows) == (["IT", "IT", "HR", "HR"], [4, 5, 7, 8])
+    assert questions.unlabelled == {6: "c"}
+
+
+@given(st.integers(0, 8), st.floats(0.05, 0.95))
+def test_a_workbook_with_a_broken_part_is_read_whole_or_refused(part, share):
+    whole = zipfile.ZipFile(workbook(TWO))
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as broken:
+        for n, name in enumerate(whole.namelist()):
+            content = whole.read(name)
+            broken.writestr(name, content[: int(share * len(content))] if n == part else content)
+    try:
+        assert read_questions(io.BytesIO(file.getvalue())).texts == ["a", "b"]
+    except ValueError as error:
+        assert "damaged" in str(error)
+
+
+def test_awkward_text_survives_the_way_out_and_back():
+    rows = [TWO[0], ["a\uffff\ud800\x01b", "#1"], ["_x000D_", "=1"], ["😀" * 20_000, "IT"]]
+    with pytest.warns(UserWarning, match="cut and marked: 1"):
+        file = io.BytesIO(spreadsheets.xlsx_bytes(rows))
+    assert openpyxl.load_workbook(file).active["A2"].value == "a\ufffd\ufffd\ufffdb"
+    _, literal, long = read_questions(io.BytesIO(file.getvalue())).texts
+    assert literal == "_x000D_" and long.endswith("😀 [cut here, of 20,000 characters]")
+    assert len(long.encode("utf-16-le")) <= 2 * 32_767
