@@ -1,6 +1,5 @@
 """Labelled texts as token tables, ready for a sweep."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ import numpy as np
 
 from lessonlib.data import policies
 from lessonlib.data.records import Labelled, Splits
+from lessonlib.data.text import split_words
 from lessonlib.nn.arrays import Array
 from lessonlib.nn.metrics import Several
 
@@ -50,7 +50,7 @@ def from_texts(
         raise ValueError(
             f"There are {len(kinds)} categories for {len(splits.test.texts)} test texts."
         )
-    words = [[re.findall(r"[\w=']+", text.casefold()) for text in part.texts] for part in splits]
+    words = [[split_words(text, whole=True) for text in part.texts] for part in splits]
     length = max(1, *(len(row) for part in words for row in part))
     if length > LONGEST:
         raise ValueError(f"A text has {length} words. A sweep takes at most {LONGEST}.")
