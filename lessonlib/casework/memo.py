@@ -1,42 +1,58 @@
 """A study as files to hand on: a one-page memo, and the predictions."""
 
 from collections.abc import Mapping
-from itertools import count
 from pathlib import Path
 
+from lessonlib.assistant.classifier import TAG_THRESHOLD
+from lessonlib.assistant.encoder import WORDS
 from lessonlib.casework.discovery import designs_for
-from lessonlib.casework.study import Study, shown
-from lessonlib.data.spreadsheets import csv_bytes, write_new, xlsx_bytes
-from lessonlib.markup import Html, card, heading, page, paragraph, table
+from lessonlib.casework.fitting import SPARE
+from lessonlib.casework.page import memo_page, save_page
+from lessonlib.casework.study import Study
+from lessonlib.data.questions import shown
+from lessonlib.data.spreadsheets import csv_bytes, unused_name, write_new, xlsx_bytes
+from lessonlib.markup import Html, paragraph, table
 from lessonlib.progress import with_progress
+
+__all__ = ["memo", "save_memo", "save_predictions", "unused_name"]
 
 CLASSES_SHOWN = 6
 
 
-def memo(study: Study, title: str, kinds: Mapping[str, str], decision: str) -> Html:
-    """`kinds` maps example questions to their kinds; `decision` is the author's own conclusion."""
+def _design(study: Study) -> Html:
+    head, threshold = study.head, study.threshold
+    features = "counts of words, word pairs and word pieces"
+    if head.encoder.name != WORDS:
+        features += f", and the vector from {head.encoder.name}, which was not trained further"
+    output = f"a softmax over {len(head.classes)} labels"
+    if head.multi_label:
+        output = (
+            f"a sigmoid for each of {len(head.classes)} tags; "
+            f"a tag is given from {TAG_THRESHOLD:g}, before calibration"
+        )
+    rule = "never answers"
+    if threshold <= 1:
+        rule = f"answers from a confidence of {threshold:.3g}, but never to gibberish"
+    return paragraph(
+        f"The encoder gives {features}. The head is one linear layer, then {output}. Its "
+        f"temperature is {head.temperature:.2f}. With a wrong answer costing {study.wrong_cost:g} "
+        f"and an abstention {study.abstain_cost:g}, it {rule}."
+    )
+
+
+def _evidence(study: Study) -> Html:
     sizes = {name: len(positions) for name, positions in study.parts.items()}
-    rule = (
-        "never answers"
-        if study.threshold > 1
-        else f"answers from a confidence of {study.threshold:.2f}"
-    )
-    content = (
-        heading(title, 1)
-        + card("Decision", decision, "note")
-        + card("What the test found", study.verdict)
-    )
-    if kinds:
-        content += heading("Question types") + table(designs_for(kinds))
-    content += heading("Design") + paragraph(
-        f'{study.questions.head} The encoder is "{study.head.encoder.name}". With a wrong answer '
-        f"costing {study.wrong_cost:g} and an abstention {study.abstain_cost:g}, the head {rule}. "
-        f"Its temperature is {study.head.temperature:.2f}."
-    )
-    content += heading("Evidence") + paragraph(
-        f"Trained on {sizes['train']:,} questions, "
-        f"calibrated and thresholded on {sizes['validation']:,}, "
-        f"tested on {sizes['test']:,}. One answer takes {study.latency_ms[0]:.1f} ms "
+    rewordings = len(study.questions.distinct) - study.fitted.groups
+    content = paragraph(
+        f"Trained on {sizes['train']:,} questions, calibrated and thresholded on "
+        f"{sizes['validation']:,}, tested on {sizes['test']:,}. "
+        + (
+            f"{rewordings:,} rewordings were kept with their originals; the {sizes[SPARE]:,} "
+            "outside training were not scored. "
+            if rewordings and not study.too_thin
+            else ""
+        )
+        + f"One answer takes {study.latency_ms[0]:.1f} ms "
         f"(95th percentile {study.latency_ms[1]:.1f} ms) on the machine that wrote this."
     )
     classes = study.per_class()
@@ -45,12 +61,29 @@ def memo(study: Study, title: str, kinds: Mapping[str, str], decision: str) -> H
         content += paragraph(f"These are the {CLASSES_SHOWN} largest of {len(classes)} classes.")
     if errors := study.worst_errors(3):
         content += paragraph("The errors that it was surest of:") + table(errors)
-    limits = (
-        "The test questions come from the same file as the training ones, so rewordings of one "
-        "question flatter the result. Off-topic questions were not tested. The head labels "
-        "questions; it does not answer them."
-    )
-    return content + heading("Limits") + paragraph(" ".join([limits, *study.questions.warnings]))
+    return content
+
+
+def _limits(study: Study) -> Html:
+    limits = [
+        "The test questions come from the same file as the training ones. Questions that mean the "
+        "same in other words can flatter the result, unless a column groups them. Off-topic "
+        "questions were not tested. The head labels questions; it does not answer them."
+    ]
+    if len(study.tries) > 1:
+        limits.append(
+            f"At least {len(study.tries)} set-ups were tested. If this one was picked for its "
+            "score, confirm it on new questions."
+        )
+    return paragraph(" ".join([*limits, *study.questions.warnings]))
+
+
+def memo(study: Study, title: str, kinds: Mapping[str, str], decision: str) -> Html:
+    """`kinds` maps example questions to their kinds; `decision` is the author's own conclusion."""
+    sections = {"Question types, and a first design for each": table(designs_for(kinds))}
+    tested = {"The model that was tested": _design, "Evidence": _evidence, "Limits": _limits}
+    sections = (sections if kinds else {}) | {name: part(study) for name, part in tested.items()}
+    return memo_page(title, study.questions.source, decision, study.verdict, sections)
 
 
 def save_memo(
@@ -61,7 +94,7 @@ def save_memo(
     decision: str,
     overwrite: bool = False,
 ) -> Path:
-    return write_new(path, page(title, memo(study, title, kinds, decision)).encode(), overwrite)
+    return save_page(path, title, memo(study, title, kinds, decision), overwrite)
 
 
 def save_predictions(study: Study, path: str | Path, overwrite: bool = False) -> Path:
@@ -72,21 +105,16 @@ def save_predictions(study: Study, path: str | Path, overwrite: bool = False) ->
     questions = study.questions
     used = {questions.rows[p]: name for name, positions in study.parts.items() for p in positions}
     labels = dict(zip(questions.rows, map(shown, questions.labels), strict=True))
-    texts = dict(
-        sorted(
-            (dict(zip(questions.rows, questions.texts, strict=True)) | questions.unlabelled).items()
-        )
-    )
+    texts = dict(zip(questions.rows, questions.texts, strict=True)) | questions.unlabelled
+    numbers = sorted(texts)
     rows: list[list[object]] = [
         ["row", "question", "prediction", "confidence", "decision", "label", "used for"]
     ]
-    for row, answer in zip(texts, study.answer(list(texts.values())), strict=True):
-        rows.append([row, *answer.values(), labels.get(row, ""), used.get(row, "left out")])
+    rows[0] += ["right or wrong", "file"]
+    for row, answer in zip(numbers, study.answer([texts[row] for row in numbers]), strict=True):
+        label, said = labels.get(row, ""), answer["prediction"]
+        outcome = ("right" if said == label else "wrong") if label and said else ""
+        rows.append(
+            [row, *answer.values(), label, used.get(row, "left out"), outcome, questions.name]
+        )
     return write_new(path, writers[suffix](with_progress(rows, "Writing rows")), overwrite)
-
-
-def unused_name(path: str | Path) -> Path:
-    """memo.html, or else memo-2.html, and so on."""
-    path = Path(path)
-    names = (path.with_stem(f"{path.stem}-{n}") if n > 1 else path for n in count(1))
-    return next(name for name in names if not name.exists())

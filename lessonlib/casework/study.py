@@ -1,137 +1,190 @@
-"""Fit, calibrate, set the abstain threshold and test, on the learner's own questions."""
+"""A head on the learner's own questions, priced at their costs: the threshold and the evidence."""
 
-import time
-from collections import Counter
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from lessonlib.assistant.classifier import Classifier, fit
-from lessonlib.assistant.encoder import WORDS, forget
-from lessonlib.data.own import LEAST_TO_JUDGE, Questions
-from lessonlib.data.records import Labelled
-from lessonlib.experiments.intervals import Interval, share_interval
+from lessonlib.assistant.classifier import Classifier
+from lessonlib.assistant.encoder import WORDS
+from lessonlib.casework.fitting import FIFTHS, Fitted, Trial, fit_and_try
+from lessonlib.casework.folder import CaseFolder
+from lessonlib.casework.head import Head, is_answered
+from lessonlib.data.questions import LEAST_TO_JUDGE, Questions, shown
+from lessonlib.data.refusal import Refusal
+from lessonlib.experiments.intervals import Interval, mean_interval, share_interval
 from lessonlib.nn.arrays import Array
-from lessonlib.nn.decisions import abstain_threshold
+from lessonlib.nn.decisions import abstain_threshold, answer_costs, require_costs
 from lessonlib.nn.metrics import indicators
 
-LEAST_TESTED = 30
-PARTS = ["train", "test", "train", "validation", "train"]
-TIMED_QUESTIONS = 50
+LEAST_GROUPS = 30 * len(FIFTHS)  # so that 30 are tested
+DEFAULTS = {"wrong_cost": 3, "abstain_cost": 1, "encoder": WORDS}
 
 
-class Trial(NamedTuple):
-    """The head's answers to some questions. With tags, right means every tag right."""
-
-    texts: list[str]
-    labels: list[Any]
-    predicted: list[Any]
-    confidence: Array
-    right: Array
-
-
-def split(questions: Questions) -> dict[str, list[int]]:
-    """Deal each class's different questions out in turn: three to train, one to each other part."""
-    shuffled = np.random.default_rng(0).permutation(questions.distinct).tolist()
-    by_class = sorted(shuffled, key=lambda position: sorted(questions.tags(position)))
-    parts: dict[str, list[int]] = {name: [] for name in PARTS}
-    for turn, position in enumerate(by_class):
-        parts[PARTS[turn % len(PARTS)]].append(position)
-    return parts
-
-
-def _right(head: Classifier, predicted: list[Any], labels: list[Any]) -> Array:
-    as_compared = set if head.multi_label else str
-    return np.array(
-        [as_compared(a) == as_compared(b) for a, b in zip(predicted, labels, strict=True)]
-    )
-
-
-def shown(label: Any) -> str:
-    return ("; ".join(label) or "(no tag)") if isinstance(label, list) else label
-
-
-@dataclass(frozen=True, repr=False)
 class Study:
-    questions: Questions
-    parts: dict[str, list[int]]
-    head: Classifier
+    """It keeps no result that could go stale: each is worked out from the questions and the
+    settings as they are now, and the head is fitted again when the questions or the encoder change.
+    """
+
     wrong_cost: float
     abstain_cost: float
-    threshold: float
-    validation: Trial
-    test: Trial
-    baseline: Interval  # on the test questions, of always giving the commonest training answer
-    latency_ms: tuple[float, float]  # median and 95th percentile
+    encoder: str
+
+    def __init__(self, source: Questions | CaseFolder, settings: dict[str, Any]) -> None:
+        self.source = source
+        self.tries: dict[tuple[Any, ...], tuple[dict[str, Any], Trial, Trial]] = {}
+        self._fitted_for: tuple[Questions, str] | None = None
+        self._outcome: Fitted | Exception
+        self._use(settings)
+
+    def _use(self, settings: dict[str, Any]) -> None:
+        costs = settings["wrong_cost"], settings["abstain_cost"]
+        require_costs(*costs)
+        if not any(costs):
+            raise ValueError("A wrong answer or an abstention must cost something.")
+        self.wrong_cost, self.abstain_cost, self.encoder = *costs, str(settings["encoder"])
+
+    def set(self, **settings: Any) -> None:
+        """Change a cost or the encoder. A case's folder remembers the change."""
+        self._use({name: getattr(self, name) for name in DEFAULTS} | settings)
+        if isinstance(self.source, CaseFolder):
+            self.source.update(settings={name: getattr(self, name) for name in DEFAULTS})
+
+    @property
+    def questions(self) -> Questions:
+        return self.source.current() if isinstance(self.source, CaseFolder) else self.source
+
+    @property
+    def fitted(self) -> Fitted:
+        if (wanted := (self.questions, self.encoder)) != self._fitted_for:
+            try:
+                self._outcome = fit_and_try(*wanted)
+                self._note_try(self._outcome)
+            except (Refusal, OSError) as error:  # kept, so that a failed download is tried once
+                self._outcome = error
+            self._fitted_for = wanted
+        if isinstance(self._outcome, Exception):
+            raise self._outcome.with_traceback(None)
+        return self._outcome
+
+    def _note_try(self, fitted: Fitted) -> None:
+        about = {
+            "file": fitted.questions.name,
+            "questions": fitted.groups,
+            "mended": len(fitted.questions.mended),
+            "encoder": self.encoder.rpartition("/")[2],
+        }
+        key = *about.values(), fitted.test.confidence.tobytes()
+        self.tries.pop(key, None)  # the latest comes last
+        self.tries[key] = about, fitted.validation, fitted.test
+
+    @property
+    def parts(self) -> dict[str, list[int]]:
+        return self.fitted.parts
+
+    @property
+    def head(self) -> Classifier:
+        return self.fitted.head
+
+    @property
+    def validation(self) -> Trial:
+        return self.fitted.validation
+
+    @property
+    def test(self) -> Trial:
+        return self.fitted.test
+
+    @property
+    def latency_ms(self) -> tuple[float, float]:
+        return self.fitted.latency_ms
+
+    @property
+    def baseline(self) -> Interval:
+        return _share(self.fitted.commonest_is_right)
+
+    @property
+    def threshold(self) -> float:
+        return self._threshold(self.validation)
+
+    def _threshold(self, tuned: Trial) -> float:
+        return abstain_threshold(tuned.confidence, tuned.right, self.wrong_cost, self.abstain_cost)
+
+    def _costs(self, answered: Array | bool, right: Array) -> Array:
+        return answer_costs(answered, right, self.wrong_cost, self.abstain_cost)
+
+    @property
+    def _most(self) -> float:
+        return max(self.wrong_cost, self.abstain_cost)
 
     @property
     def too_thin(self) -> bool:
-        return len(self.questions.distinct) < len(PARTS) * LEAST_TESTED
+        return self.fitted.groups < LEAST_GROUPS
 
     @property
     def verdict(self) -> str:
         if self.too_thin:
             return (
-                "The data is too thin to judge: "
-                f"{len(self.questions.distinct)} different questions "
-                f"leave {len(self.test.texts)} to test on. "
-                f"Collect at least {len(PARTS) * LEAST_TESTED}."
+                f"The data is too thin to judge: {len(self.questions.texts):,} rows hold "
+                f"{self.fitted.groups} different questions, with rewordings counted as one. "
+                f"Collect at least {LEAST_GROUPS}."
             )
-        answered = self.test.confidence >= self.threshold
+        answered = is_answered(self.test.confidence, self.threshold)
         if not answered.any():
-            return (
-                "At these costs, no answer is safe enough to give. "
-                "Keep passing questions to people."
-            )
-        costs = np.where(answered, self.wrong_cost * ~self.test.right, self.abstain_cost)
-        mean, margin = costs.mean(), 1.96 * costs.std(ddof=1) / len(costs) ** 0.5
-        rivals = {
-            "passing every question to a person": self.abstain_cost,
-            "always giving the commonest answer": self.wrong_cost * (1 - self.baseline.estimate),
-        }
-        rival = min(rivals, key=rivals.__getitem__)
-        gap = mean - rivals[rival]
-        if abs(gap) <= margin:
-            outcome = "Not clearly cheaper than"
+            return "At these costs, no answer is safe enough. Keep passing questions to people."
+        ours, most = self._costs(answered, self.test.right), self._most
+        cost, lazy = mean_interval(ours, 0, most), self._costs(True, self.fitted.commonest_is_right)
+        if lazy.mean() < self.abstain_cost:
+            rival, theirs = "always giving the commonest answer", lazy.mean()
+            gap = mean_interval(ours - lazy, -self.wrong_cost, most)
         else:
-            outcome = "Cheaper than" if gap < 0 else "Dearer than"
-        return (
-            f"{outcome} {rival}: {mean:.2f} ± {margin:.2f} per question, "
-            f"against {rivals[rival]:.2f}."
-        )
+            rival, theirs = "passing every question to a person", self.abstain_cost
+            gap = Interval(*(value - theirs for value in cost))
+        outcome = "Cheaper" if gap.high < 0 else "Dearer" if gap.low > 0 else "Not clearly cheaper"
+        return f"{outcome} than {rival}: {cost.in_units()} per question, against {theirs:.3g}."
 
     def evidence(self) -> list[dict[str, str]]:
         if self.too_thin:
             return [{"measure": "accuracy", "result": "too few test questions to say"}]
-        right, answered = self.test.right, self.test.confidence >= self.threshold
+        right, answered = self.test.right, is_answered(self.test.confidence, self.threshold)
         accuracy = "accuracy (every tag right)" if self.head.multi_label else "accuracy"
         measures = {
             "baseline: the commonest answer": self.baseline,
-            f"{accuracy} if it always answers": share_interval(right.sum(), len(right)),
-            "coverage at the threshold": share_interval(answered.sum(), len(right)),
-            f"{accuracy} of the answers given": share_interval(
-                right[answered].sum(), answered.sum()
-            ),
+            f"{accuracy} if it always answers": _share(right),
+            "coverage at the threshold": _share(answered),
+            f"{accuracy} of the answers given": _share(right[answered]),
         }
         return [{"measure": name, "result (95% interval)": str(v)} for name, v in measures.items()]
 
+    def history(self) -> list[dict[str, Any]]:
+        """A row for each file, set of mends and encoder that was tried, at the present costs."""
+        self.fitted  # noqa: B018  (the present one is among them)
+        rows = []
+        for about, tuned, test in self.tries.values():
+            costs = self._costs(is_answered(test.confidence, self._threshold(tuned)), test.right)
+            cost = mean_interval(costs, 0, self._most)
+            scores = {"test accuracy": str(_share(test.right)), "test cost": cost.in_units()}
+            thin = about["questions"] < LEAST_GROUPS
+            rows.append(about | (dict.fromkeys(scores, "too few") if thin else scores))
+        return rows
+
     def per_class(self) -> list[dict[str, Any]]:
         """Largest class first, without abstaining."""
-        classes = [name for name, _ in self.questions.counts.most_common()]
-        said, true = (indicators(side, classes) for side in (self.test.predicted, self.test.labels))
-        rows = []
-        for name, hits, claimed, present in zip(
-            classes, (said & true).sum(0), said.sum(0), true.sum(0), strict=True
-        ):
-            judged = self.questions.counts[name] >= LEAST_TO_JUDGE and not self.too_thin
-            precision, recall = (
-                share_interval(hits, n) if judged else "too few" for n in (claimed, present)
-            )
+        counts = self.questions.counts
+        classes = [name for name, _ in counts.most_common()]
+        said, true = (
+            indicators(side, classes).T for side in (self.test.predicted, self.test.labels)
+        )
+        rows, thin = [], self.too_thin
+        for name, claimed, present in zip(classes, said, true, strict=True):
+            scores = {"precision": _share(present[claimed]), "recall": _share(claimed[present])}
+            judged = counts[name] >= LEAST_TO_JUDGE and not thin
             rows.append(
-                {"class": name, "tested": present, "precision": precision, "recall": recall}
+                {"class": name, "tested": str(present.sum())}
+                | {
+                    measure: str(value) if judged else "too few"
+                    for measure, value in scores.items()
+                }
             )
-        return [{key: str(value) for key, value in row.items()} for row in rows]
+        return rows
 
     def worst_errors(self, count: int = 5) -> list[dict[str, Any]]:
         """The wrong test answers that the head was surest of."""
@@ -147,71 +200,31 @@ class Study:
             for i in surest_first[~right[surest_first]][:count]
         ]
 
+    @property
+    def finished_head(self) -> Head:
+        return Head(self.head, self.threshold, self.questions.name)
+
     def answer(self, texts: list[str]) -> list[dict[str, Any]]:
-        """What the head says to new questions, and whether it would say it."""
-        results = zip(
-            texts, self.head.predict(texts), self.head.confidence(texts).tolist(), strict=True
-        )
-        return [
-            {
-                "question": text,
-                "prediction": shown(label),
-                "confidence": round(sure, 3),
-                "decision": "answer" if sure >= self.threshold and text.strip() else "abstain",
-            }
-            for text, label, sure in results
-        ]
+        return self.finished_head.answer(texts)
 
     def __repr__(self) -> str:
-        return self.verdict
+        return f"From {self.questions.name}. {self.verdict}"
+
+
+def _share(hits: Array) -> Interval:
+    return share_interval(int(hits.sum()), len(hits))
 
 
 def study(
-    questions: Questions, wrong_cost: float, abstain_cost: float, encoder: str = WORDS
+    questions: Questions | CaseFolder,
+    wrong_cost: float | None = None,
+    abstain_cost: float | None = None,
+    encoder: str | None = None,
 ) -> Study:
-    if len(questions.distinct) < len(PARTS):
-        raise ValueError(
-            f"The data is too thin: only {len(questions.distinct)} different questions."
-        )
-    parts = split(questions)
-    train, validation, test = (
-        Labelled(
-            [questions.texts[p] for p in parts[name]], [questions.labels[p] for p in parts[name]]
-        )
-        for name in ("train", "validation", "test")
-    )
-    head = fit(*train, encoder).calibrated(*validation)
-
-    def trial(part: Labelled) -> Trial:
-        predicted = head.predict(part.texts)
-        return Trial(
-            *part, predicted, head.confidence(part.texts), _right(head, predicted, part.labels)
-        )
-
-    tuned, tested = trial(validation), trial(test)
-    threshold = abstain_threshold(tuned.confidence, tuned.right, wrong_cost, abstain_cost)
-    (commonest, _), *_ = Counter(frozenset(questions.tags(p)) for p in parts["train"]).most_common(
-        1
-    )
-    hits = sum(frozenset(questions.tags(p)) == commonest for p in parts["test"])
-
-    times = []
-    for text in test.texts[:TIMED_QUESTIONS]:
-        forget(encoder, text)  # a new question would not be in the encoder's memory
-        started = time.perf_counter()
-        head.confidence([text])
-        times.append(1000 * (time.perf_counter() - started))
-    median, p95 = np.percentile(times, [50, 95])
-    baseline = share_interval(hits, len(test.texts))
-    return Study(
-        questions,
-        parts,
-        head,
-        wrong_cost,
-        abstain_cost,
-        threshold,
-        tuned,
-        tested,
-        baseline,
-        (median, p95),
-    )
+    """What is not given is as the lesson's controls last set it, or else 3, 1 and "words"."""
+    given = zip(DEFAULTS, (wrong_cost, abstain_cost, encoder), strict=True)
+    kept = questions["settings"] if isinstance(questions, CaseFolder) else {}
+    result = Study(questions, DEFAULTS | kept | {name: v for name, v in given if v is not None})
+    if isinstance(questions, Questions):
+        result.fitted  # noqa: B018  (so that a fault shows here, not at the first use)
+    return result

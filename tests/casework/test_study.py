@@ -11,7 +11,7 @@ from lessonlib.casework.study import study
 from lessonlib.data.spreadsheets import csv_bytes, xlsx_bytes
 from lessonlib.exercises import get
 from lessonlib.plots.heads import confusion
-from lessonlib.ui import Action, Upload
+from lessonlib.ui import Action
 
 NASTY = ["<script>alert(1)</script>", "=1+1", "$5 and $10"]
 
@@ -104,20 +104,6 @@ def test_nothing_is_overwritten_unasked(nasty, tmp_path):
     assert "was left as it is" in button.outcome.value and mine.read_text() == "mine"
     assert unused_name(mine).name == "p-2.csv"
     assert save_predictions(nasty, mine, overwrite=True).read_text() != "mine"
-
-
-def test_an_uploaded_file_can_be_read_twice():
-    upload = Upload()
-    assert upload.file is None
-    content = memoryview(data.SAMPLE.read_bytes())
-    upload.button.set_state(
-        {
-            "value": [
-                {"name": "a.csv", "type": "", "size": 1, "last_modified": 0, "content": content}
-            ]
-        }
-    )
-    assert data.read_questions(upload.file).texts == data.read_questions(upload.file).texts != []
 
 
 def test_sorting_and_designs():

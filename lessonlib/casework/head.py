@@ -1,0 +1,85 @@
+"""A fitted head with its rule for abstaining: what a study tests, and what is kept for use."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lessonlib.assistant.classifier import Classifier
+from lessonlib.assistant.encoder import require_texts
+from lessonlib.assistant.storing import classifier_bytes, load_classifier
+from lessonlib.casework.rewordings import NUMBER, letter_runs
+from lessonlib.data.questions import shown
+from lessonlib.data.spreadsheets import write_new
+from lessonlib.data.text import split_words
+from lessonlib.nn.arrays import Array
+
+LEAST_FAMILIAR = 0.4  # passes 97% of real validation questions and at most 1% of random letters
+
+
+def familiarity(classifier: Classifier, texts: Sequence[str]) -> Array:
+    """The share of each text's runs of letters that training met. Rare runs count for more."""
+    columns = classifier.encoder.vocabulary.pieces
+    rarity = classifier.encoder.weights[-1] ** 2
+    rarest = float(rarity.max())
+
+    @cache
+    def known_and_new(word: str) -> tuple[float, float]:
+        runs = [] if NUMBER.search(word) else letter_runs(word)  # a new number is no surprise
+        known = [float(rarity[columns[run]]) for run in runs if run in columns]
+        return sum(known), rarest * (len(runs) - len(known))
+
+    def share(text: str) -> float:
+        known, new = map(sum, zip((0, 0), *map(known_and_new, split_words(text)), strict=True))
+        return known / (known + new) if known else 0.0
+
+    return np.array([share(text) for text in texts])
+
+
+def confidence(classifier: Classifier, texts: Sequence[str]) -> Array:
+    """0 for gibberish. With no word to go on, a head would be sure of its commonest label."""
+    return classifier.confidence(texts) * (familiarity(classifier, texts) >= LEAST_FAMILIAR)
+
+
+def is_answered(confidence: Array, threshold: float) -> Array:
+    return (confidence >= threshold) & (confidence > 0)
+
+
+@dataclass(frozen=True)
+class Head:
+    classifier: Classifier
+    threshold: float
+    source: str  # the file that it was fitted on
+
+    def answer(self, texts: Iterable[str]) -> list[dict[str, Any]]:
+        """What the head says to each question, and whether it would say it."""
+        if not (texts := require_texts(texts)):
+            return []
+        labels, sure = self.classifier.predict(texts), confidence(self.classifier, texts)
+        answered = is_answered(sure, self.threshold)
+        return [
+            {
+                "question": text,
+                "prediction": shown(label) if chance else "",
+                "confidence": round(chance, 3),
+                "decision": "answer" if speaks else "abstain",
+            }
+            for text, label, chance, speaks in zip(
+                texts, labels, sure.tolist(), answered, strict=True
+            )
+        ]
+
+    def save(self, path: str | Path, overwrite: bool = False) -> Path:
+        threshold = self.threshold if self.threshold <= 1 else None  # JSON has no infinity
+        notes = {"threshold": threshold, "source": self.source}
+        return write_new(path, classifier_bytes(self.classifier, notes), overwrite)
+
+
+def load_head(path: str | Path) -> Head:
+    match load_classifier(path):
+        case classifier, {"threshold": int() | float() | None as threshold, "source": source}:
+            return Head(classifier, np.inf if threshold is None else threshold, source)
+    raise ValueError(f"{path} is damaged: it has no threshold.")

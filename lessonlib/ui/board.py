@@ -1,0 +1,164 @@
+"""A study on screen: its results, the controls that change it, and the memo that is saved."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import ipywidgets as widgets
+
+from lessonlib.casework.folder import CaseFolder
+from lessonlib.casework.memo import memo, save_predictions
+from lessonlib.casework.page import save_page
+from lessonlib.casework.study import Study
+from lessonlib.data.spreadsheets import unused_names
+from lessonlib.markup import Html, paragraph
+from lessonlib.plots.costs import priced_answers
+from lessonlib.ui.controls import Scrubber
+from lessonlib.ui.explorer import Bundle, Explorer, explore
+from lessonlib.ui.forms import MemoForm
+from lessonlib.ui.improving import Improver
+from lessonlib.ui.live import Live, or_card, outcome_of, refresh_all
+
+PRICES = [1, 1.5, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50, 100]  # of a wrong answer, in abstentions
+
+
+class Board:
+    """`result` is a function, so that every view finds the study that the notebook has now."""
+
+    def __init__(self, result: Callable[[], Study], folder: str = "my_case") -> None:
+        self.result, self.folder = result, CaseFolder(folder)
+
+    def _titled(self, title: str, content: Html) -> Html:
+        return paragraph(f"{title}, from {self.result().questions.name}") + content
+
+    def show(self, title: str, render: Callable[[], Html]) -> Live:
+        return Live(title, lambda: self._titled(title, render()))
+
+    def explore(self, title: str, render: Callable[..., Html], **controls: Any) -> Explorer:
+        """`explore`, for a view that also follows the study."""
+
+        def view(**values: Any) -> Html:
+            return or_card(lambda: self._titled(title, render(**values)))
+
+        return _Following(title, explore(view, **controls)).explorer
+
+    def costs(self, presets: Mapping[str, float]) -> "Costs":
+        return Costs(self.result, presets)
+
+    def improve(self) -> Improver:
+        return Improver(self.result)
+
+    def memo(self, kinds: Callable[[], Mapping[str, str]]) -> "Memo":
+        return Memo(self.result, kinds, self.folder)
+
+
+class _Following(Live):
+    def __init__(self, name: str, explorer: Explorer) -> None:
+        self.explorer = explorer
+        super().__init__(name, lambda: Html("", ""))
+
+    def refresh(self) -> None:
+        self.explorer.set(**self.explorer.values)
+
+
+class Costs(Live):
+    """A slider that sets the study's own price of a wrong answer. Presets count in abstentions."""
+
+    def __init__(self, result: Callable[[], Study], presets: Mapping[str, float]) -> None:
+        self.result, self.presets = result, presets
+        self.explorer: Explorer | None = None
+        self._drawn: tuple[Any, ...] = ()
+        self._holder = widgets.Output()
+        super().__init__("The price of errors", self._render, self._holder)
+
+    def _render(self) -> Html:
+        try:
+            result = self.result()
+            wanted = (id(result), result.questions, result.head.encoder, result.abstain_cost)
+        except Exception:
+            self.explorer, self._drawn, self._holder.outputs = None, (), ()
+            raise
+        moved = self.explorer is None or self.explorer.values["wrong_cost"] != result.wrong_cost
+        if wanted != self._drawn or moved:
+            self._draw(result)
+            self._drawn = wanted
+        return paragraph(
+            f"From {result.questions.name}. A wrong answer costs {result.wrong_cost:g} and an "
+            f"abstention {result.abstain_cost:g}, here and in everything below."
+        )
+
+    def _draw(self, result: Study) -> None:
+        unit, tuned = result.abstain_cost or 1, result.validation
+
+        def price(abstentions: float) -> float:
+            return round(abstentions * unit, 9)
+
+        prices = {result.wrong_cost, *map(price, [*PRICES, *self.presets.values()])}
+        self.explorer = explore(
+            priced_answers(tuned.confidence, tuned.right, result.abstain_cost),
+            wrong_cost=Scrubber(sorted(prices), start=result.wrong_cost),
+            presets={name: {"wrong_cost": price(n)} for name, n in self.presets.items()},
+        )
+        self.explorer.inputs["wrong_cost"].observe(self._moved, "value")
+        self._bundle = data, metadata = self.explorer._repr_mimebundle_()
+        self._holder.outputs = (
+            {"output_type": "display_data", "data": data, "metadata": metadata},
+        )
+
+    def _moved(self, move: Any) -> None:
+        try:
+            self.result().set(wrong_cost=move.new)
+        finally:
+            refresh_all()
+
+    def fallback(self) -> Bundle:
+        if self.explorer is None:
+            return super().fallback()
+        data, metadata = self._bundle
+        return data | {"text/html": data["text/html"] + self.content.html}, metadata
+
+
+class Memo(Live):
+    """The page, under boxes for its title and decision. Save writes the page that is shown."""
+
+    def __init__(
+        self,
+        result: Callable[[], Study],
+        kinds: Callable[[], Mapping[str, str]],
+        folder: CaseFolder,
+    ) -> None:
+        self.result, self.kinds, self.folder = result, kinds, folder
+        self.form = MemoForm(self._pressed, title=folder["title"], decision=folder["decision"])
+        self.form.observe(self._typed, ["title", "decision"])
+        self.outcome = widgets.HTML()
+        super().__init__("The memo", self._render, self.form, self.outcome)
+        self.view.layout.border, self.view.layout.padding = "1px solid #888", "0 16px 12px"
+
+    @property
+    def title(self) -> str:
+        return self.form.title.strip() or "Decision memo"
+
+    def _render(self) -> Html:
+        return memo(self.result(), self.title, self.kinds(), self.form.decision)
+
+    def show(self, content: Html) -> None:
+        if content.html != self.view.value:
+            self.outcome.value = ""  # "Saved" was about another page
+        super().show(content)
+
+    def _typed(self, _: Any) -> None:
+        self.refresh()
+        self.folder.update(title=self.form.title, decision=self.form.decision)
+
+    def _pressed(self) -> None:
+        self.outcome.value = outcome_of(self._save).html
+
+    def _save(self) -> str:
+        seen = self.content
+        refresh_all()
+        if (now := self._render()) != seen:  # the file was edited on disk, say
+            raise ValueError("The results have just changed. Read them, and press Save again.")
+        beside = self.folder.path.parent
+        page, rows = unused_names(beside / "memo.html", beside / "predictions.xlsx")
+        save_predictions(self.result(), rows)
+        save_page(page, self.title, now)
+        return f"Saved {page.name} and {rows.name}, from {self.result().questions.name}."

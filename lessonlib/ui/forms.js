@@ -1,0 +1,81 @@
+// The browser's half of forms.py.
+const PIECE = 1e6; // bytes; Jupyter drops the connection over a message of 10 MB
+const PATIENCE = 5000; // milliseconds
+
+function make(tag, properties, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
+}
+
+function button(text, onclick) {
+  const className = "jupyter-button widget-button mod-primary";
+  return make("button", { className, onclick, style: "width:auto" }, text);
+}
+
+// `ask` sends a message and waits until the kernel has dealt with it.
+function talk(model) {
+  const status = make("span", { role: "status", style: "margin-left:1em" });
+  let heard = () => {};
+  model.on("msg:custom", () => heard());
+  async function ask(message, buffers, doing) {
+    status.textContent = doing;
+    const late = `${doing} If the kernel was restarted, run this cell again, then try once more.`;
+    const timer = setTimeout(() => (status.textContent = late), PATIENCE);
+    await new Promise((resolve) => {
+      heard = resolve;
+      model.send(message, undefined, buffers);
+    });
+    clearTimeout(timer);
+    status.textContent = "";
+  }
+  return { status, ask };
+}
+
+function picker(model) {
+  const { status, ask } = talk(model);
+  const input = make("input", { type: "file", accept: model.get("accept"), hidden: true });
+  const upload = button("Upload a spreadsheet", () => input.click());
+  input.onchange = async () => {
+    const [file] = input.files;
+    if (!file) return;
+    const { name, size } = file;
+    upload.disabled = true;
+    try {
+      const sent = size > model.get("most_bytes") ? 0 : size;
+      for (let start = 0; start < sent; start += PIECE) {
+        const piece = await file.slice(start, start + PIECE).arrayBuffer();
+        await ask({ start }, [piece], `Sending: ${Math.round((100 * start) / size)}%.`);
+      }
+    } finally { // also if the file cannot be read: the kernel then finds it incomplete
+      await ask({ name, size }, [], "Reading.");
+      input.value = ""; // so that the same file can be chosen again
+      upload.disabled = false;
+    }
+  };
+  return [upload, input, status];
+}
+
+function memo(model) {
+  const { status, ask } = talk(model);
+  const style = `display:block;width:100%;max-width:840px;box-sizing:border-box;margin:2px 0 8px;
+    padding:4px 8px;font:inherit;color:inherit;background:transparent;border:1px solid #888`;
+  const title = make("input", { value: model.get("title"), style });
+  const decision = make("textarea", { value: model.get("decision"), rows: 4, style });
+  decision.placeholder = "What do you recommend, why, and what would change your mind?";
+  const typed = () => ({ title: title.value, decision: decision.value });
+  title.oninput = decision.oninput = () => {
+    model.set(typed());
+    model.save_changes();
+  };
+  // The click carries the text, since changes are held back while the kernel is busy.
+  const save = button("Save the memo and predictions", () => ask(typed(), [], "Saving."));
+  return [make("label", {}, "Title", title), make("label", {}, "Decision", decision), save, status];
+}
+
+export default {
+  render({ model, el }) {
+    el.style.color = "var(--jp-ui-font-color1)";
+    el.append(...{ picker, memo }[model.get("kind")](model));
+  },
+};

@@ -1,0 +1,105 @@
+"""Controls that improve a study: more data, mended labels and a pretrained encoder."""
+
+from collections.abc import Callable
+from typing import Any
+
+import ipywidgets as widgets
+
+from lessonlib.assistant.encoder import WORDS
+from lessonlib.casework.folder import CaseFolder
+from lessonlib.casework.mending import doubtful_labels, mend
+from lessonlib.casework.study import Study
+from lessonlib.data.questions import Questions
+from lessonlib.markup import Html, card, paragraph, table
+from lessonlib.models.names import ENCODER
+from lessonlib.ui.live import Live, change
+
+LABELS_SHOWN = 10
+
+
+class Improver(Live):
+    def __init__(self, result: Callable[[], Study]) -> None:
+        self.result = result
+        self.buttons = {
+            "more": self._button("Use the larger sample", self._use_larger_sample),
+            "review": self._button("Review doubtful labels", self._review),
+            "undo": self._button("Undo my mends", lambda: self._folder().update(mended={})),
+            "model": self._button("Use MiniLM", lambda: result().set(encoder=ENCODER)),
+            "words": self._button("Use words alone", lambda: result().set(encoder=WORDS)),
+        }
+        self.apply = self._button("Apply, and show the next ones", self._apply)
+        self.choices: dict[int, widgets.ValueWidget] = {}  # by position in `_under_review`
+        self._under_review: Questions | None = None
+        self._reviewed: set[tuple[str, int]] = set()
+        self._form = widgets.VBox()
+        buttons = widgets.Box(list(self.buttons.values()), layout={"flex_flow": "row wrap"})
+        super().__init__("What you have tried", self._render, buttons, self._form)
+
+    def _button(self, label: str, act: Callable[[], Any]) -> widgets.Button:
+        button = widgets.Button(description=label, layout={"width": "max-content"})
+        button.on_click(lambda _: change(act, self))
+        return button
+
+    def _folder(self) -> CaseFolder:
+        if not isinstance(source := self.result().source, CaseFolder):
+            raise ValueError("Your questions are read in code, so mend the file itself.")
+        return source
+
+    def _use_larger_sample(self) -> None:
+        self._folder().choose("The larger sample")
+
+    def _render(self) -> Html:
+        result = self.result()
+        notes = result.source if isinstance(result.source, CaseFolder) else None
+        offered = {
+            "more": notes and notes["file"] == "The sample" and not notes["refused"],
+            "review": notes,
+            "undo": notes and any(notes["mended"].values()),
+            "model": result.encoder == WORDS,
+            "words": result.encoder != WORDS,
+        }
+        for name, button in self.buttons.items():
+            button.layout.display = None if offered[name] else "none"
+        form, self._form.children = self._form.children, ()  # gone, if the file is refused
+        if result.questions is self._under_review:
+            self._form.children = form
+        return table(result.history()) + card(f"Now, from {result.questions.name}", result.verdict)
+
+    def _review(self) -> None:
+        fitted = self.result().fitted
+        questions = self._under_review = fitted.questions
+        doubts = doubtful_labels(fitted)
+        unseen = [p for p in doubts if (questions.name, questions.rows[p]) not in self._reviewed]
+        self.choices = {p: _label_menu(questions, p) for p in unseen[:LABELS_SHOWN]}
+        lines = []
+        for position, choice in self.choices.items():
+            text = f"{questions.texts[position]:.200} ({doubts[position]})"
+            line = paragraph(f"Row {questions.rows[position]}: {text}").html
+            lines.append(widgets.HBox([choice, widgets.HTML(line)]))
+        done = widgets.HTML(card("No other label looks doubtful.").html)
+        self._form.children = [*lines, self.apply] if lines else [done]
+
+    def _apply(self) -> None:
+        if (questions := self.result().questions) is not self._under_review:
+            raise ValueError("The file has changed. Review its labels again.")
+        chosen = {position: choice.value for position, choice in self.choices.items()}
+        if questions.multi_label:
+            chosen = {position: sorted(tags) for position, tags in chosen.items()}
+        changed = {p: label for p, label in chosen.items() if label != questions.labels[p]}
+        mend(self._folder(), questions, changed)
+        self._reviewed |= {(questions.name, questions.rows[position]) for position in chosen}
+        self._review()
+
+
+def _label_menu(questions: Questions, position: int) -> widgets.ValueWidget:
+    options, now = (
+        sorted({*questions.counts, *questions.tags(position)}),
+        questions.labels[position],
+    )
+    about = {
+        "tooltip": f"Row {questions.rows[position]}",
+        "layout": {"width": "auto", "flex": "none"},
+    }
+    if questions.multi_label:
+        return widgets.TagsInput(value=now, allowed_tags=options, allow_duplicates=False, **about)
+    return widgets.Dropdown(options=options, value=now, **about)

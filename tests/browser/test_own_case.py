@@ -1,0 +1,49 @@
+"""Lesson 12 from upload to memo, in real JupyterLab."""
+
+import re
+
+from playwright.sync_api import expect
+
+from lessonlib import data
+from lessonlib.data.spreadsheets import csv_bytes
+from tests.lab import browser_page, menu, open_notebook, run_all, running_lab
+
+LESSON = "12_your_own_assistant.ipynb"
+ROWS = list(zip(*data.routing().train, strict=True))
+
+
+def upload(page, name, content):
+    file = {"name": name, "mimeType": "text/csv", "buffer": content}
+    page.locator(".jp-OutputArea input[type=file]").set_input_files(file)
+
+
+def test_a_large_upload_reaches_the_memo_and_survives_a_restart(tmp_path, chromium):
+    large = csv_bytes([["question", "label", "notes"], *([*row, "x" * 40_000] for row in ROWS)])
+    assert len(large) > 12e6
+    with running_lab(tmp_path) as address, browser_page(height=12_000, scale=1) as page:
+        open_notebook(page, address, LESSON)
+        run_all(page)
+        decision = page.get_by_label("Decision")
+        save = page.get_by_role("button", name="Save the memo and predictions")
+        decision.fill("Try it for")
+
+        upload(page, "bad.csv", b"id,question\n1,a b\n2,c d\n")
+        expect(page.get_by_text("The test, from")).to_have_count(0)
+        save.click()
+        expect(page.get_by_text("That did not work.")).to_be_visible()
+
+        upload(page, "large.csv", large)
+        expect(page.get_by_text("The test, from large.csv")).to_be_visible()
+        page.get_by_role("button", name="A mild nuisance").click()
+        expect(page.get_by_text(re.compile("wrong answer costing 2 "))).to_be_visible()
+
+        menu(page, "Kernel", "Restart Kernel and Run All Cells…")
+        page.get_by_role("button", name="Confirm Kernel Restart").click()
+        expect(decision).to_have_count(0)
+        expect(decision).to_have_value("Try it for", timeout=90_000)
+        decision.press("End")
+        decision.press_sequentially(" a month.")
+        save.click()
+        expect(page.get_by_text("Saved memo.html and predictions.xlsx")).to_be_visible()
+    memo = (tmp_path / "memo.html").read_text(encoding="utf-8")
+    assert all(part in memo for part in ("From large.csv", "costing 2 ", "Try it for a month."))

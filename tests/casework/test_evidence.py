@@ -1,0 +1,198 @@
+import io
+import json
+import random
+import string
+import subprocess
+import sys
+import zipfile
+
+import numpy as np
+import pytest
+
+from lessonlib import data
+from lessonlib.casework.fitting import groups_of, split
+from lessonlib.casework.head import load_head
+from lessonlib.casework.memo import memo, save_predictions
+from lessonlib.casework.study import study
+from lessonlib.data.spreadsheets import csv_bytes
+from lessonlib.experiments.intervals import mean_interval, paired_difference, share_interval
+from lessonlib.models.names import ENCODER
+from lessonlib.nn.decisions import abstain_threshold
+
+ONE_PER_FAMILY = list({q.family: q for q in data.handbook().train if q.department}.values())
+ASKED = ["My laptop will not start", "How do I claim a taxi?", "asdf qwer", ""]
+
+
+def from_rows(rows, header=("question", "label"), **options):
+    return data.read_questions(io.BytesIO(csv_bytes([header, *rows])), **options)
+
+
+@pytest.fixture(scope="module")
+def sample():
+    return study(data.read_questions(data.SAMPLE))
+
+
+@pytest.fixture(scope="module")
+def easy():
+    """Nine in ten are about pay, and one word always gives the label away."""
+    draw = random.Random(0)
+    words = sorted({word for q in ONE_PER_FAMILY for word in q.text.split() if word.isalpha()})
+    labels = ["payslip"] * 360 + ["laptop"] * 40
+    return study(from_rows([" ".join([label, *draw.sample(words, 5)]), label] for label in labels))
+
+
+@pytest.mark.parametrize(
+    "forms",
+    [
+        ["{}", "Hi, {}", "{} thanks", "Quick question: {} Many thanks in advance!"],
+        ["Dear Sam, {} Best wishes, Olu", "Dear Priya, {} Best wishes, Chen"],
+        ["Guten Tag, {}", "{} Vielen Dank und freundliche Grüße"],
+        ["[INC{n}] {}", "Re: {} ref T{n}"],
+        ["{}", "just wondering {} any help appreciated"],
+    ],
+)
+def test_rewordings_neither_straddle_the_split_nor_raise_the_score(forms):
+    rows = [
+        [form.format(q.text, n=1000 + 7 * n + k), q.department]
+        for n, q in enumerate(ONE_PER_FAMILY)
+        for k, form in enumerate(forms)
+    ]
+    result = study(from_rows(rows))
+    families = {name: {p // len(forms) for p in part} for name, part in result.parts.items()}
+    assert not families["train"] & (families["test"] | families["validation"])
+    assert not families["test"] & families["validation"]
+    assert (
+        len(result.test.texts)
+        == len(families["test"])
+        == pytest.approx(0.2 * len(rows) / len(forms), abs=2)
+    )
+    assert result.test.right.mean() < 0.85
+
+
+def test_a_column_names_the_groups():
+    known = [q for q in data.handbook().train if q.department]
+    rows = [[q.text, q.department, f"F{q.family}"] for q in known]
+    questions = from_rows(rows, ["question", "label", "thread"], group="thread")
+    parts = split(questions, groups_of(questions))
+    trained = {known[p].family for p in parts.pop("train")}
+    assert trained.isdisjoint(known[p].family for part in parts.values() for p in part)
+    assert 'grouped by "thread"' in questions.source
+
+
+def test_more_data_leaves_most_test_questions_in_the_test(sample):
+    larger = study(data.read_questions(data.LARGER_SAMPLE))
+    assert len(set(sample.test.texts) & set(larger.test.texts)) > 0.75 * len(sample.test.texts)
+    assert larger.fitted.groups > 1.8 * sample.fitted.groups
+    assert sample.verdict.startswith("Not clearly cheaper than passing every question")
+
+
+@pytest.mark.parametrize(("wrong", "least"), [(3, 2 / 3), (20, 0.95), (1000, 0.999)])
+def test_a_clean_validation_set_does_not_cancel_the_costs(wrong, least):
+    confidence = np.linspace(0.5, 1, 40)
+    assert least <= abstain_threshold(confidence, [True] * 40, wrong, 1) < least + 0.013
+
+
+def test_a_flawless_test_still_has_an_interval(easy):
+    easy.set(wrong_cost=1)
+    assert easy.test.right.all() and "0.000 (0.000 to 0.056)" in easy.verdict
+    assert easy.verdict.startswith("Cheaper than always giving the commonest")
+    assert str(share_interval(3000, 3000)) == "100.0% (99.9% to 100.0%)"
+    assert str(share_interval(299, 300)).startswith("99.7%")
+    assert mean_interval(np.zeros(40_000), 0, 3).in_units() == "0.00000 (0.00000 to 0.00036)"
+    same = paired_difference(np.ones((3, 100)), np.ones((3, 100)))
+    assert -same.low == same.high == pytest.approx(0.037, abs=1e-3)
+
+
+@pytest.mark.parametrize("chances", [(0.98, 0, 0.02), (0.5, 0.4, 0.1), (0.1, 0.89, 0.01)])
+def test_the_cost_interval_covers_the_truth(chances):
+    costs, truth = [0, 1, 20], np.dot([0, 1, 20], chances)
+    samples = np.random.default_rng(0).choice(costs, (500, 50), p=chances)
+    assert (
+        np.mean([i.low <= truth <= i.high for i in (mean_interval(s, 0, 20) for s in samples)])
+        > 0.93
+    )
+
+
+def test_gibberish_is_not_answered_even_when_errors_are_free(easy):
+    draw = random.Random(0)
+    noise = [
+        " ".join("".join(draw.choices(string.ascii_lowercase, k=6)) for _ in "ab")
+        for _ in range(99)
+    ]
+    easy.set(wrong_cost=0)
+    assert easy.threshold == 0 and easy.answer(["my payslip"])[0]["decision"] == "answer"
+    replies = easy.answer([*noise, "", "?!", "12345", "Где мой отпуск?"])
+    assert {(reply["decision"], reply["prediction"]) for reply in replies} == {("abstain", "")}
+
+
+def test_the_memo_describes_the_model_that_ran(easy):
+    text = memo(easy, "Title", {}, "").text
+    assert "a softmax over 2 labels" in text and "sigmoid" not in text + repr(easy.questions)
+    assert easy.head.head["weight"].shape[1] == 2 and easy.questions.source in text
+
+
+def test_predictions_list_tags_in_one_order_and_say_right_or_wrong(tmp_path):
+    train = data.tagging().train
+    result = study(from_rows([t, "; ".join(sorted(g)[::-1])] for t, g in zip(*train, strict=True)))
+    saved = save_predictions(result, tmp_path / "p.csv")
+    said, given, marked = (
+        data.read_questions(saved, "question", column, multi_label=False)
+        for column in ("prediction", "label", "right or wrong")
+    )
+    said, given = (dict(zip(q.rows, q.labels, strict=True)) for q in (said, given))
+    assert all(
+        tags.split("; ") == sorted(tags.split("; ")) for tags in [*said.values(), *given.values()]
+    )
+    assert marked.labels == ["right" if said[r] == given[r] else "wrong" for r in marked.rows]
+    assert set(marked.labels) == {"right", "wrong"} and any(";" in tags for tags in given.values())
+
+
+def test_a_saved_head_answers_alike_in_another_program(sample, tmp_path):
+    sample.finished_head.save(tmp_path / "head.zip")
+    script = (
+        "import json; from lessonlib.casework.head import load_head; "
+        f"print(json.dumps(load_head('head.zip').answer({ASKED})))"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path)
+    assert json.loads(printed) == sample.answer(ASKED)
+    assert [reply["decision"] for reply in sample.answer(ASKED)[::2]] == ["answer", "abstain"]
+    with pytest.raises(FileExistsError):
+        sample.finished_head.save(tmp_path / "head.zip")
+
+
+@pytest.mark.real_models
+def test_minilm_and_more_data_make_the_case_and_can_be_saved(tmp_path):
+    result = study(data.read_questions(data.LARGER_SAMPLE), encoder=ENCODER)
+    assert result.verdict.startswith("Cheaper than passing")
+    assert result.test.confidence.mean() == pytest.approx(result.test.right.mean(), abs=0.1)
+    loaded = load_head(result.finished_head.save(tmp_path / "head.zip"))
+    assert loaded.answer(ASKED) == result.answer(ASKED)
+
+
+def test_a_damaged_or_newer_head_is_named_as_such(sample, tmp_path):
+    whole = sample.finished_head.save(path := tmp_path / "head.zip").read_bytes()
+    middle = len(whole) // 2
+
+    def edited(**changes):
+        archive = zipfile.ZipFile(io.BytesIO(whole))
+        with zipfile.ZipFile(file := io.BytesIO(), "w") as copy:
+            copy.writestr("head.json", json.dumps(json.loads(archive.read("head.json")) | changes))
+            for name in archive.namelist()[1:]:
+                copy.writestr(name, archive.read(name))
+        return file.getvalue()
+
+    flipped = whole[:middle] + bytes([whole[middle] ^ 1]) + whole[middle + 1 :]
+    for content in (b"", whole[:middle], flipped, edited(classes=["a"]), edited(notes={})):
+        path.write_bytes(content)
+        with pytest.raises(ValueError, match="is damaged"):
+            load_head(path)
+    path.write_bytes(edited(version=2))
+    with pytest.raises(ValueError, match=r"version 2.*upgrade"):
+        load_head(path)
+
+
+def test_a_head_saved_in_version_1_still_answers_as_it_did(request):
+    head = load_head(request.path.with_name("head_version_1.zip"))
+    replies = head.answer(["Where is my PAY?", "C++ won't install 👎"])
+    assert [reply["prediction"] for reply in replies] == ["HR", "IT"]
+    assert [reply["confidence"] for reply in replies] == pytest.approx([0.994, 0.993], abs=0.002)
