@@ -1,19 +1,25 @@
 """A model's files: finding or downloading them, and reading their tensors."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
 
+from lessonlib.models.names import REVISIONS
 from lessonlib.nn.arrays import Array
 
 SHARD_LIST = "model.safetensors.index.json"
+RECIPE_FILES = [
+    "modules.json", "1_Pooling/config.json", "sentence_bert_config.json",
+    "config_sentence_transformers.json",
+]  # fmt: skip
 FILES = [
     "model*.safetensors", SHARD_LIST, "config.json", "generation_config.json", "tokenizer.json",
-    "tokenizer_config.json", "chat_template.jinja", "modules.json", "1_Pooling/config.json",
+    "tokenizer_config.json", "special_tokens_map.json", "chat_template.jinja", *RECIPE_FILES,
 ]  # fmt: skip
 
 
@@ -36,10 +42,10 @@ def _missing(folder: Path) -> list[str]:
 
 
 def cached(name: str) -> Path | None:
-    """The folder of a model that has been downloaded whole."""
+    """The folder of a model whose weights, config and tokenizer have been downloaded."""
     from huggingface_hub import try_to_load_from_cache
 
-    config = try_to_load_from_cache(name, "config.json")
+    config = try_to_load_from_cache(name, "config.json", revision=REVISIONS.get(name))
     return (
         Path(config).parent
         if isinstance(config, str) and not _missing(Path(config).parent)
@@ -61,21 +67,49 @@ def locate(name_or_folder: str | Path, vet: Callable[[dict[str, Any]], object]) 
     return folder
 
 
+@contextmanager
+def _downloading(problem: str, advice: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # the hub's HTTP errors have no common base class
+        raise OSError(f"{problem} ({type(error).__name__}). {advice}") from error
+
+
 def _download(name: str, vet: Callable[[dict[str, Any]], object]) -> Path:
     from huggingface_hub import hf_hub_download, snapshot_download
 
-    def fetched(download: Callable[[], Any]) -> Path:
-        try:
-            return Path(download())
-        except Exception as error:  # the hub's HTTP errors have no common base class
-            raise OSError(
-                f"{name} is not on this machine and could not be downloaded "
-                f"({type(error).__name__}). Check the name and the network. "
-                "`lessonlib fetch` gets the course's models ahead of time."
-            ) from error
+    problem = f"{name} is not on this machine and could not be downloaded"
+    advice = (
+        "Check the name and the network. `lessonlib fetch` gets the course's models ahead of time."
+    )
+    with _downloading(problem, advice):
+        config = hf_hub_download(name, "config.json", revision=REVISIONS.get(name))
+    vet(read_json(Path(config)))
+    with _downloading(problem, advice):
+        return Path(snapshot_download(name, revision=REVISIONS.get(name), allow_patterns=FILES))
 
-    vet(read_json(fetched(lambda: hf_hub_download(name, "config.json"))))
-    return fetched(lambda: snapshot_download(name, allow_patterns=FILES))
+
+def complete(name: str, folder: Path, files: list[str]) -> None:
+    """Make sure that a cached model lacks only those of these files that its publisher lacks too.
+
+    Other libraries share the cache, and fetch only the files that they need.
+    """
+    import huggingface_hub as hub
+    from huggingface_hub.errors import CachedRepoTreeNotFoundError
+
+    def lacking() -> set[str]:
+        absent = {file for file in files if not (folder / file).exists()}
+        try:
+            return absent & {f.path for f in hub.get_cached_repo_tree(name, revision=folder.name)}
+        except CachedRepoTreeNotFoundError:  # so any of them may have been published
+            return absent
+
+    if wanted := sorted(lacking()):
+        problem = f"The cached {name} has no {', '.join(wanted)}, and the hub is out of reach"
+        with _downloading(problem, "Run this once with a network."):
+            hub.snapshot_download(name, revision=folder.name, allow_patterns=files)
+            if lacking():  # offline, the hub hands back whatever is in the cache
+                raise ConnectionError
 
 
 class _TensorFile:
@@ -111,7 +145,7 @@ class Tensors:
     """A checkpoint's tensors in float32, by their names without the family's prefix."""
 
     def __init__(self, folder: Path, prefix: str) -> None:
-        self._places = {}
+        self._places, self._used = {}, set[str]()
         for file in map(_TensorFile, _weight_files(folder)):
             for name in file.names:
                 current = name.replace("Norm.gamma", "Norm.weight").replace(
@@ -125,5 +159,12 @@ class Tensors:
     def __getitem__(self, name: str) -> Array:
         if name not in self:
             raise ValueError(f"The checkpoint has no tensor {name}, which its config calls for.")
+        self._used.add(name)
         file, stored_as = self._places[name]
         return file.read(stored_as)
+
+    def unused(self, prefix: str) -> list[str]:
+        """Tensors with this prefix that nobody has read, apart from masks and other constants."""
+        constants = (".attn.bias", ".attn.masked_bias", ".inv_freq")
+        left = self._places.keys() - self._used
+        return sorted(n for n in left if n.startswith(prefix) and not n.endswith(constants))

@@ -148,6 +148,7 @@ def _llama(settings: Settings, tensors: Tensors) -> tuple[Config, Weights]:
 class Family:
     convert: Callable[[Settings, Tensors], tuple[Config, Weights]]
     prefix: str  # of tensor names, in checkpoints that have a head
+    blocks: str  # what the names of the blocks' tensors start with
     only: dict[str, list[Any]]
     defaults: Settings  # what transformers assumes for a field that is left out
 
@@ -155,20 +156,20 @@ class Family:
 # fmt: off
 FAMILIES = {
     "bert": Family(
-        _bert, "bert.",
+        _bert, "bert.", "encoder.layer.",
         {"architectures": [["BertModel"], ["BertForMaskedLM"], ["BertForSequenceClassification"]],
          "is_decoder": [False], "is_causal": [False]},
         {"num_hidden_layers": 12, "num_attention_heads": 12, "hidden_act": "gelu",
          "layer_norm_eps": 1e-12},
     ),
     "gpt2": Family(
-        _gpt2, "transformer.",
+        _gpt2, "transformer.", "h.",
         {"architectures": [["GPT2Model"], ["GPT2LMHeadModel"]], "is_causal": [True]},
         {"n_layer": 12, "n_head": 12, "activation_function": "gelu_new",
          "layer_norm_epsilon": 1e-5, "tie_word_embeddings": True},
     ),
     "llama": Family(
-        _llama, "model.",
+        _llama, "model.", "layers.",
         {"architectures": [["LlamaForCausalLM"]], "is_causal": [True]},
         {"num_hidden_layers": 32, "num_attention_heads": 32, "hidden_act": "silu",
          "rms_norm_eps": 1e-6, "rope_theta": 10_000, "max_position_embeddings": 2048,

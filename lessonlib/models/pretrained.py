@@ -1,8 +1,11 @@
 """Real checkpoints on the course's own forward pass."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
+from os.path import commonprefix
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +14,11 @@ from tokenizers import Encoding, Tokenizer
 from tokenizers.decoders import DecodeStream
 
 from lessonlib.models.batching import in_batches, pad
+from lessonlib.models.chat import chat_layout
 from lessonlib.models.checkpoints import Tensors, locate, read_json
 from lessonlib.models.families import FAMILIES, vetted
 from lessonlib.models.names import COURSE_MODELS
+from lessonlib.models.recipes import Recipe, recipe_of
 from lessonlib.nn.arrays import Array, Weights
 from lessonlib.nn.layers import linear
 from lessonlib.nn.losses import cross_entropy
@@ -38,6 +43,10 @@ class Model:
     def width(self) -> int:
         return self.weights["embedding"].shape[1]
 
+    @cached_property
+    def recipe(self) -> Recipe:
+        return recipe_of(self.name, self.folder)
+
     def changed(self, **fields: Any) -> "Model":
         """The same weights under other `Config` fields, such as activation=relu."""
         return replace(self, config=replace(self.config, **fields))
@@ -48,7 +57,8 @@ class Model:
         too_long = f"The text is too long: {self.name} reads at most {self.limit} tokens"
         if len(text) + len(pair or "") > MOST_CHARACTERS_PER_TOKEN * self.limit:
             raise ValueError(f"{too_long}.")
-        encoding = self.tokenizer.encode(text, pair)
+        laid_out = text.startswith(self._chat_opening)
+        encoding = self.tokenizer.encode(text, pair, add_special_tokens=not laid_out)
         if len(encoding) > self.limit:
             raise ValueError(f"{too_long}, and this has {len(encoding)}.")
         if not len(encoding):
@@ -61,14 +71,18 @@ class Model:
     def tokens(self, text: str) -> list[str]:
         return [self.spell(token) for token in self.encode(text).ids]
 
-    def windows(self, text: str, beside: str = "") -> list[str]:
+    def windows(self, text: str, beside: str = "", limit: float = np.inf) -> list[str]:
         """The text, cut between words into parts that fit the model beside another text."""
-        if len(text.encode()) + len(beside.encode()) + 3 <= self.limit:  # a token is a byte or more
+        limit = int(min(limit, self.limit))
+        if len(text.encode()) + len(beside.encode()) + 3 <= limit:  # a token is a byte or more
             return [text]
-        room = self.limit - len(self.encode(beside or " ")) - 16  # a cut word may split differently
-        if room < 1:
-            raise ValueError(f"The question leaves no room for a passage in {self.limit} tokens.")
+        room = limit - len(self.encode(beside or " "))
         offsets = self.tokenizer.encode(text, add_special_tokens=False).offsets
+        if len(offsets) + bool(beside) <= room:  # a pair takes one more separator
+            return [text]
+        room -= min(16, limit // 4)  # a cut word may split differently
+        if room < 1:
+            raise ValueError(f"The question leaves no room for a passage in {limit} tokens.")
         cuts = [0, *(start for start, _ in offsets[room::room]), len(text)]
         return [text[start:end] for start, end in pairwise(cuts)]
 
@@ -95,17 +109,15 @@ class Model:
         result = forward(self.weights, self.config, tokens, mask, segments=segments, keep=False)
         return result.hidden, present
 
-    def embed(self, texts: Sequence[str]) -> Array:
-        """A unit vector per text: its tokens' mean, or its first token if the model says so."""
+    def embed(self, texts: Sequence[str], role: str | None = None) -> Array:
+        """A unit vector per text, by the publisher's recipe. `role` is "query" or "passage"."""
         if isinstance(texts, str):
             raise TypeError("embed takes a list of texts. Put a single text in brackets.")
         rows = {text: row for row, text in enumerate(dict.fromkeys(texts))}
         if not rows:
             return np.empty((0, self.width), np.float32)
-        encodings, first_only = (
-            [self.encode(text) for text in rows],
-            _pools_first_token(self.folder),
-        )
+        encodings = [self._encode_by_recipe(text, role) for text in rows]
+        first_only = self.recipe.first_token
 
         def pooled(batch: list[int]) -> Array:
             hidden, present = self._hidden([encodings[row] for row in batch])
@@ -114,6 +126,23 @@ class Model:
 
         vectors = in_batches(pooled, list(map(len, encodings)), "Encoding")
         return vectors[[rows[text] for text in texts]]
+
+    def _encode_by_recipe(self, text: str, role: str | None) -> Encoding:
+        recipe = self.recipe
+        if isinstance(text, str):  # `encode` explains anything else
+            text = recipe.prompt(role) + text
+            text = text.lower() if recipe.lower_case else text
+        encoding = self.encode(text)
+        if len(encoding) <= recipe.longest:
+            return encoding
+        warnings.warn(
+            f"{self.name} embeds only a text's first {recipe.longest} tokens, as its publisher "
+            "specifies. assistant.index and assistant.fit read long texts whole, in parts.",
+            stacklevel=2,
+        )
+        encoding = self.tokenizer.encode(text, add_special_tokens=False)
+        encoding.truncate(int(recipe.longest) - self.tokenizer.num_special_tokens_to_add(False))
+        return self.tokenizer.post_process(encoding)
 
     def _classify(self, encodings: Sequence[Encoding]) -> Array:
         if "pooler" not in self.weights:
@@ -175,20 +204,20 @@ class Model:
 
     def chat_prompt(self, message: str) -> str:
         """A user's message in the layout that a chat model was trained on."""
-        from jinja2.sandbox import ImmutableSandboxedEnvironment
-
-        settings, file = (
-            read_json(self.folder / "tokenizer_config.json"),
-            self.folder / "chat_template.jinja",
-        )
-        template = file.read_text("utf-8") if file.exists() else settings.get("chat_template")
-        if not template:
+        if not (lay_out := chat_layout(self.folder)):
             raise ValueError(f"{self.name} is not a chat model. Give it text to continue instead.")
-        layout = ImmutableSandboxedEnvironment(trim_blocks=True, lstrip_blocks=True).from_string(
-            template
-        )
-        messages = [{"role": "user", "content": message}]
-        return layout.render(settings, messages=messages, add_generation_prompt=True)
+        return lay_out(message)
+
+    @cached_property
+    def _chat_opening(self) -> tuple[str, ...]:
+        """How a chat prompt starts. Its template has put in every special token that it needs."""
+        if not (self.config.causal and self.tokenizer.num_special_tokens_to_add(False)):
+            return ()
+        try:
+            opening = commonprefix([self.chat_prompt("a"), self.chat_prompt("b")])  # noqa: RUF071
+        except ValueError:  # then it has no chat prompts to tell apart
+            return ()
+        return (opening,) if opening else ()
 
     def _require_language_model(self) -> None:
         if not self.config.causal:
@@ -198,26 +227,18 @@ class Model:
         return f"Model({self.name!r}, {len(self.weights['blocks'])} blocks, width {self.width})"
 
 
-def _pools_first_token(folder: Path) -> bool:
-    """Follow a sentence-transformers model's own recipe, or refuse it."""
-    steps = {step["type"].rpartition(".")[2] for step in read_json(folder / "modules.json")}
-    pooling = read_json(folder / "1_Pooling/config.json")
-    modes = {name for name, on in pooling.items() if name.startswith("pooling_mode_") and on}
-    modes |= {f"pooling_mode_{pooling['pooling_mode']}"} if "pooling_mode" in pooling else set()
-    first = bool(modes) and modes <= {"pooling_mode_cls_token", "pooling_mode_cls"}
-    unknown = steps - {"Transformer", "Pooling", "Normalize"}
-    unknown |= set() if first else modes - {"pooling_mode_mean_tokens", "pooling_mode_mean"}
-    if unknown:
-        raise ValueError(f"The embedding step {', '.join(sorted(unknown))} is not implemented.")
-    return first
-
-
 def load(name_or_folder: str | Path) -> Model:
     """A BERT, GPT-2 or Llama model, from a folder or by its Hugging Face name."""
     folder = locate(name_or_folder, vetted)
     settings = vetted(read_json(folder / "config.json"))
     family = FAMILIES[settings["model_type"]]
-    config, weights = family.convert(settings, Tensors(folder, family.prefix))
+    tensors = Tensors(folder, family.prefix)
+    config, weights = family.convert(settings, tensors)
+    if unused := tensors.unused(family.blocks):
+        raise ValueError(
+            f"The config of {name_or_folder} does not fit its weights: it describes "
+            f"{len(weights['blocks'])} layers, with no place for the tensor {unused[0]}."
+        )
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
     tokenizer.no_padding()
     tokenizer.no_truncation()  # some files ask for text to be cut off silently
