@@ -7,8 +7,9 @@ import numpy as np
 from benchmarks.measuring import Row
 from lessonlib import assistant, data
 from lessonlib.data import public
+from lessonlib.data.records import Question
 from lessonlib.models.names import ENCODER, RERANKER
-from lessonlib.nn.decisions import cheapest_threshold
+from lessonlib.nn.decisions import answer_costs, cheapest_threshold
 from lessonlib.nn.metrics import accuracy, indicators, precision_recall_f1
 
 
@@ -56,11 +57,17 @@ def retrieval(label, encoder, reranker=None):
 
 
 def answering(label, encoder):
-    handbook = data.handbook()
-    for name, share in assistant.evaluate(
-        assistant.Assistant(handbook, encoder), handbook.test
-    ).items():
-        yield Row(f"Handbook assistant, {label}: {name}", "%", 100 * share)
+    handbook, title = data.handbook(), f"Handbook assistant, {label}"
+    helper = assistant.Assistant(handbook, encoder, wrong_cost=3, abstain_cost=1)
+    for name, share in assistant.evaluate(helper, handbook.test).items():
+        yield Row(f"{title}: {name}", "%", 100 * share)
+    tried = helper.attempts(handbook.test)
+    for name, retry in (("cost", helper.retry), ("cost with no retry", helper.accept)):
+        costs = answer_costs(*tried.outcomes(helper.accept, retry), wrong=3, abstain=1)
+        yield Row(f"{title}: {name}", "per 100 questions", 100 * costs.mean())
+    strangers = [Question(text, 0) for text in public.clinc150(out_of_scope=True).test.texts]
+    answered, _ = helper.attempts(strangers).outcomes(helper.accept, helper.retry)
+    yield Row(f"{title}: CLINC150's out-of-scope questions answered", "%", 100 * answered.mean())
 
 
 def measure():

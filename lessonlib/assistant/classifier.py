@@ -52,12 +52,13 @@ class Classifier:
         logits = self.logits(texts)
         tempered = logits / self.temperature
         if self.encoder.name != WORDS:
-            tempered *= self._familiarity(texts)[:, None]
+            tempered *= self.likeness(texts)[:, None]
         if self.multi_label:
             return sigmoid(np.where(_tags_given(logits), tempered, -tempered)).prod(-1)
         return softmax(tempered).max(axis=-1)
 
-    def _familiarity(self, texts: Sequence[str]) -> Array:
+    def likeness(self, texts: Sequence[str]) -> Array:
+        """With a pretrained encoder: each text's cosine to its nearest training text."""
         vectors, examples = meanings(self.encoder.name, texts), self.encoder.examples
         chunks = np.array_split(vectors, 1 + len(vectors) * len(examples) // 10_000_000)
         return np.concatenate([(chunk @ examples.T).max(axis=-1) for chunk in chunks]).clip(0, 1)

@@ -39,25 +39,29 @@ def model(name: str) -> "Model":
 
 
 @cache
-def _remembered(name: str) -> dict[str, Array]:
+def _remembered(name: str) -> dict[tuple[str, str], Array]:
+    """Vectors by prompt and text."""
     return {}
 
 
 def forget(name: str, text: str) -> None:
-    _remembered(name).pop(text, None)
+    if known := _remembered(name):
+        known.pop((model(name).recipe.prompt(None), text), None)
 
 
-def meanings(name: str, texts: Sequence[str]) -> Array:
+def meanings(name: str, texts: Sequence[str], role: str | None = None) -> Array:
     """A pretrained model's unit vector for each text. No text is encoded twice."""
-    known = _remembered(name)
+    reader, known = model(name), _remembered(name)
+    prompt, longest = reader.recipe.prompt(role), reader.recipe.longest
     if len(known) > REMEMBERED_TEXTS:
         known.clear()
-    new = {text: model(name).windows(text) for text in dict.fromkeys(texts) if text not in known}
-    vectors = iter(model(name).embed([window for windows in new.values() for window in windows]))
-    for text, windows in new.items():  # a text too long for the model is the mean of its parts
-        total = sum(next(vectors) for _ in windows)
-        known[text] = total / np.linalg.norm(total)
-    return np.array([known[text] for text in texts]).reshape(len(texts), model(name).width)
+    unknown = (text for text in dict.fromkeys(texts) if (prompt, text) not in known)
+    new = {text: reader.windows(text, prompt, longest) for text in unknown}
+    vectors = iter(reader.embed([part for parts in new.values() for part in parts], role))
+    for text, parts in new.items():  # a text too long for the model is the mean of its parts
+        total = sum(next(vectors) for _ in parts)
+        known[prompt, text] = total / np.linalg.norm(total)
+    return np.array([known[prompt, text] for text in texts]).reshape(len(texts), reader.width)
 
 
 class Encoder:

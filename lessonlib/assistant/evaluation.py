@@ -4,31 +4,35 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lessonlib.assistant.pipeline import Assistant, Writer
+from lessonlib.assistant.pipeline import Pipeline
 from lessonlib.assistant.verification import sentences
+from lessonlib.assistant.writing import Writer
 from lessonlib.data.records import Question
+from lessonlib.data.text import split_words
 from lessonlib.nn.metrics import ratio
 from lessonlib.progress import with_progress
 
 
 def evaluate(
-    assistant: Assistant,
+    assistant: Pipeline,
     questions: Sequence[Question],
     accept: float | None = None,
     writer: Writer | None = None,
 ) -> dict[str, float]:
     """Coverage is a share of all questions. The next three are shares of the answers given.
 
-    Grounded means that every sentence stands word for word in the cited passage: a strict test,
-    but one that does not let the verifier mark its own work. A hallucination is an answer that is
-    not grounded, or that is given to a question which no passage covers.
+    Grounded means that each sentence is a whole one of the cited passage, word for word: a strict
+    test, but one that does not let the verifier mark its own work. A hallucination is an answer
+    that is not grounded, or that is given to a question which no passage covers.
     """
+    if not questions:
+        raise ValueError("There are no questions to evaluate on.")
     rows = []
     for question in with_progress(questions, "Answering"):
         reply = assistant.ask(question.text, accept, writer)
         cited, covered = reply.passage, question.passage is not None
         right = question.passage is not None and cited == assistant.passages[question.passage]
-        grounded = cited is not None and all(part in cited.text for part in sentences(reply.text))
+        grounded = cited is not None and _quotes(reply.text, cited.text)
         rows.append([cited is not None, right, grounded, covered, reply.retried])
     answered, right_passage, word_for_word, in_scope, retried = np.array(rows, bool).T
     return {
@@ -39,3 +43,8 @@ def evaluate(
         "out-of-scope recall": ratio((~answered & ~in_scope).sum(), (~in_scope).sum()),
         "retried": retried.mean(),
     }
+
+
+def _quotes(answer: str, passage: str) -> bool:
+    source = [split_words(sentence) for sentence in sentences(passage)]
+    return all(split_words(sentence) in source for sentence in sentences(answer))

@@ -1,17 +1,20 @@
-"""Two ways to find a question's passage, each with a sigmoid head that says "is this the one?"."""
+"""A search with a sigmoid head that asks of each of its top passages: is this the one?"""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from lessonlib.assistant.classifier import fit
 from lessonlib.assistant.encoder import WORDS
 from lessonlib.assistant.retrieval import RERANKED, Index, combine, index
+from lessonlib.data.bundled import off_topic
 from lessonlib.data.records import Passage, Question
 from lessonlib.models.names import RERANKER
+from lessonlib.nn.activations import sigmoid
 from lessonlib.nn.arrays import Array
 from lessonlib.nn.heads import SigmoidHead
+from lessonlib.nn.metrics import ratio
 
 FOLDS = 3
 
@@ -23,8 +26,31 @@ class Found(NamedTuple):
     logits: Array
 
 
-def _candidates(search: Index, questions: Sequence[str]) -> tuple[Array, Array]:
-    """The top passages' positions, and for each its evidence and its lead over the best rival."""
+@dataclass(repr=False)
+class Search:
+    """The head's features name no passage or word, so a fitted head can also judge other texts."""
+
+    index: Index
+    head: SigmoidHead
+
+    def __call__(self, questions: Sequence[str]) -> Found:
+        positions, features = candidates(self.index, questions)
+        logits = self.head.logits(features)
+        order = np.argsort(-logits, axis=-1, kind="stable")
+        return Found(*(np.take_along_axis(table, order, axis=-1) for table in (positions, logits)))
+
+    def best(self, questions: Sequence[str]) -> tuple[Array, Array]:
+        """For each question, the most relevant passage's position, and its relevance."""
+        positions, logits = self(questions)
+        return positions[:, 0], sigmoid(logits[:, 0])
+
+
+def candidates(search: Index, questions: Sequence[str]) -> tuple[Array, Array]:
+    """The top passages' positions, and their features: (questions, candidates, features).
+
+    Scores and leads only say which passage is best, and even for nonsense one is. What tells that
+    none will do is how little of the question the best one contains.
+    """
     evidence = search.evidence(questions)
     scores = combine(evidence)
     positions = np.argsort(-scores, axis=-1, kind="stable")[:, :RERANKED]
@@ -32,81 +58,57 @@ def _candidates(search: Index, questions: Sequence[str]) -> tuple[Array, Array]:
     ranked_by = [scores[rows, positions]]
     if search.reranker:
         ranked_by.append(search.second_opinions(questions, positions))
-    leads = []
-    for score in ranked_by:
-        runner_up, best = np.sort(score, axis=-1)[:, -2:].T[..., None]
-        leads.append(score - np.where(score == best, runner_up, best))
-    return positions, np.dstack([evidence[rows, positions], *ranked_by, *leads])
+    found, asked = search.subject_found(questions)
+    found = found[rows, positions]
+    scope = [ratio(found, asked[:, None]), np.log1p(found)]
+    leads = map(_lead, ranked_by)
+    return positions, np.dstack([evidence[rows, positions], *ranked_by, *leads, *scope])
 
 
-def _fit_head(positions: Array, features: Array, questions: Sequence[Question]) -> SigmoidHead:
-    right = positions == np.array([q.passage for q in questions])[:, None]
-    return SigmoidHead(features.reshape(right.size, -1), right.ravel())
+def _lead(scores: Array) -> Array:
+    """How far each candidate is ahead of its best rival."""
+    runner_up, best = np.sort(scores, axis=-1)[:, -2:].T[..., None]
+    return scores - np.where(scores == best, runner_up, best)
 
 
-def _judged(head: SigmoidHead, positions: Array, features: Array) -> Found:
-    logits = head.logits(features)
-    order = np.argsort(-logits, axis=-1, kind="stable")
-    return Found(*(np.take_along_axis(table, order, axis=-1) for table in (positions, logits)))
+def fit_relevance(trials: Sequence[tuple[Index, Sequence[Question]]]) -> SigmoidHead:
+    """Learn from each index's candidates for the questions beside it, and for off-topic ones."""
+    features, right = [], []
+    for number, (search, labelled) in enumerate(trials):
+        questions = [*labelled, *off_topic()[number :: len(trials)]]
+        positions, found = candidates(search, [q.text for q in questions])
+        features.append(found.reshape(positions.size, -1))
+        right.append((positions == np.array([q.passage for q in questions])[:, None]).ravel())
+    return SigmoidHead(np.concatenate(features), np.concatenate(right))
 
 
-class FirstSearch:
+class FirstSearch(Search):
     """Match the question against the passages themselves. A pretrained encoder brings reranking."""
 
     def __init__(
         self, passages: Sequence[Passage], train: Sequence[Question], encoder: str
     ) -> None:
         reranker = None if encoder == WORDS else RERANKER
-        self.index = index([passage.searchable for passage in passages], encoder, reranker)
-        self.head = _fit_head(*_candidates(self.index, [q.text for q in train]), train)
-
-    def __call__(self, questions: Sequence[str]) -> Found:
-        return _judged(self.head, *_candidates(self.index, questions))
+        search = index([passage.searchable for passage in passages], encoder, reranker)
+        super().__init__(search, fit_relevance([(search, train)]))
 
 
-class _Experience:
-    """What answered questions add: other words for each passage, and a router."""
-
-    def __init__(
-        self, passages: Sequence[Passage], answered: Sequence[Question], encoder: str
-    ) -> None:
-        texts = [passage.searchable for passage in passages]
-        covered = [question for question in answered if question.passage is not None]
-        self.router = fit(
-            texts + [q.text for q in covered],
-            [p.department for p in passages] + [q.department for q in covered],
-            encoder,
-        )
-        for question in covered:
-            texts[question.passage] += f" {question.text}"  # type: ignore[index]
-        self.index = index(texts, encoder)
-        self._departments = np.array([self.router.classes.index(p.department) for p in passages])
-
-    def candidates(self, questions: Sequence[str]) -> tuple[Array, Array]:
-        positions, features = _candidates(self.index, questions)
-        shares = self.router.probabilities(questions)
-        return positions, np.dstack(
-            [features, np.take_along_axis(shares, self._departments[positions], -1)]
-        )
-
-
-class SecondSearch:
-    """The retry: also match earlier questions about each passage, and weigh its department."""
+class SecondSearch(Search):
+    """The retry: also match the wording of earlier questions about each passage."""
 
     def __init__(
         self, passages: Sequence[Passage], train: Sequence[Question], encoder: str
     ) -> None:
+        def widened(earlier: Sequence[Question]) -> Index:
+            texts = [passage.searchable for passage in passages]
+            for question in earlier:
+                if question.passage is not None:
+                    texts[question.passage] += f" {question.text}"
+            return index(texts, encoder)
+
         # The head must learn from questions that the search has not seen, as it will meet them.
-        parts, order = [], []
+        trials = []
         for fold in range(FOLDS):
             held_out = [q for q in train if q.family % FOLDS == fold]
-            rest = _Experience(passages, [q for q in train if q.family % FOLDS != fold], encoder)
-            parts.append(rest.candidates([q.text for q in held_out]))
-            order += held_out
-        positions, features = (np.concatenate(side) for side in zip(*parts, strict=True))
-        self.head = _fit_head(positions, features, order)
-        self._experience = _Experience(passages, train, encoder)
-        self.router = self._experience.router
-
-    def __call__(self, questions: Sequence[str]) -> Found:
-        return _judged(self.head, *self._experience.candidates(questions))
+            trials.append((widened([q for q in train if q.family % FOLDS != fold]), held_out))
+        super().__init__(widened(train), fit_relevance(trials))

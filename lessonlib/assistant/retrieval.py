@@ -1,17 +1,28 @@
 """`index`: find the passages that best match a question."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from lessonlib.assistant.encoder import WORDS, meanings, model, require_texts
-from lessonlib.assistant.words import Vocabulary, per_entry, pieces_of, texts_with
+from lessonlib.assistant.words import Vocabulary, count_items, per_entry, pieces_of, texts_with
+from lessonlib.data.bundled import off_topic
 from lessonlib.data.text import split_words
 from lessonlib.nn.arrays import Array
 
 RERANKED = 5
 SATURATION, LENGTH_EFFECT = 1.2, 0.75  # BM25's usual k1 and b
+EVERYDAY_USES = 4  # among the off-topic questions
+
+
+@cache
+def _everyday_words() -> set[str]:
+    """Words such as "how" and "my": rare in a handbook, yet no clue to a question's subject."""
+    uses = Counter(word for question in off_topic() for word in set(split_words(question.text)))
+    return {word for word, count in uses.items() if count >= EVERYDAY_USES}
 
 
 class _Matcher:
@@ -27,10 +38,19 @@ class _Matcher:
 
     def __call__(self, asked: csr_array, items: Array) -> Array:
         """`items` counts everything in each question, including what no passage contains."""
+        most = self._weigh(asked, items)
+        return (asked @ self._table).toarray() / np.maximum(most, 1e-9)[:, None]
+
+    def found(self, asked: csr_array, items: Array) -> tuple[Array, Array]:
+        """The summed rarity of the items that each passage contains, and of all that were asked."""
+        most = self._weigh(asked, items)
+        return (asked @ self._table.sign()).toarray(), most
+
+    def _weigh(self, asked: csr_array, items: Array) -> Array:
+        """Replace counts by rarities, in place. Returns each question's total."""
         unseen = items - asked.sum(axis=1)
         asked.data = self._rarity[asked.indices]
-        most = asked.sum(axis=1) + unseen * self._unseen_rarity
-        return (asked @ self._table).toarray() / np.maximum(most, 1e-9)[:, None]
+        return asked.sum(axis=1) + unseen * self._unseen_rarity
 
 
 class Index:
@@ -39,7 +59,9 @@ class Index:
         if not self.passages:
             raise ValueError("There are no passages to search.")
         self.encoder, self.reranker = str(encoder), reranker
-        self._meanings = None if self.encoder == WORDS else meanings(self.encoder, self.passages)
+        self._meanings = (
+            None if self.encoder == WORDS else meanings(self.encoder, self.passages, "passage")
+        )
         self._vocabulary = Vocabulary()
         words, _, pieces = self._vocabulary.count(self.passages, grow=True)
         self._words, self._pieces = _Matcher(words), _Matcher(pieces)
@@ -54,8 +76,17 @@ class Index:
             self._pieces(pieces, np.array([sum(len(pieces_of(w)) for w in row) for row in split])),
         ]
         if self._meanings is not None:
-            kinds.append(meanings(self.encoder, questions) @ self._meanings.T)
+            kinds.append(meanings(self.encoder, questions, "query") @ self._meanings.T)
         return np.stack(kinds, axis=-1)
+
+    def subject_found(self, questions: Sequence[str]) -> tuple[Array, Array]:
+        """How much of each question's subject is in each passage, and how much there is in all.
+
+        The subject is a question's words without the everyday ones, each weighted by its rarity.
+        """
+        subjects = [sorted(set(split_words(text)) - _everyday_words()) for text in questions]
+        words = count_items(subjects, self._vocabulary.words)
+        return self._words.found(words, np.array([len(subject) for subject in subjects]))
 
     def scores(self, questions: Sequence[str]) -> Array:
         """(questions, passages). They rank one question's passages, and no more."""

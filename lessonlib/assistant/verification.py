@@ -1,7 +1,8 @@
 """Does the passage support the answer? A sigmoid head over a few signs of tampering.
 
-It compares wording, so it rejects many honest paraphrases. That is the safe side to err on, because
-the assistant can always fall back on a quotation.
+It compares wording and cannot tell which words matter, so it rejects honest paraphrases and
+shortened sentences alike. That is the safe side to err on, because the assistant can always fall
+back on a quotation.
 """
 
 import re
@@ -17,24 +18,9 @@ from lessonlib.nn.arrays import Array
 from lessonlib.nn.heads import SigmoidHead
 
 NEGATIONS = {"not", "no", "never", "nobody", "without"}
-FILLER = {
-    "a",
-    "an",
-    "the",
-    "is",
-    "are",
-    "be",
-    "of",
-    "that",
-    "it",
-    "you",
-    "your",
-    "also",
-    "do",
-    "does",
-}
+FILLER = {"a", "an", "the", "is", "are", "do", "does"}  # all other words carry meaning
 CONDITIONS = {"only", "unless", "except", "if", "until", "once", "before", "after", "up", "least"}
-SIGNS = ["new words", "new pairs", "number out of place", "negation changed", "condition lost"]
+SIGNS = ["new words", "new pairs", "number out of place", "negation changed", "word lost"]
 _NOT = re.compile(r" not\b| never\b|(?<=\bcan)not\b")
 _VERB = re.compile(r"\b(may|must|is|are|can|was|were)\b(?! not| never)")
 _CONDITION = re.compile(rf" ({'|'.join(sorted(CONDITIONS))}) ")
@@ -42,31 +28,34 @@ _NUMBER = re.compile(r"\d+")
 
 
 def sentences(text: str) -> list[str]:
-    return [part for part in re.split(r"(?<=[.!?])\s+", text.strip()) if part]
+    """A full stop before a small letter or a digit ends an abbreviation: "approx. 70 euros"."""
+    return [part for part in re.split(r"(?<=[.!?])\s+(?![\sa-z\d])", text.strip()) if part]
 
 
 def _telling_words(text: str) -> list[str]:
     spelled_out = re.sub(r"(?i)\bca(?:n['’]t|nnot)", "can not", text)
-    words = split_words(re.sub(r"(?i)n['’]t\b", " not", spelled_out))
+    words = split_words(re.sub(r"(?i)n['’]t\b", " not", spelled_out), whole=True)
     return [word for word in words if word not in FILLER]
 
 
 def signs(sentence: str, passage: str) -> list[float]:
     """How one sentence of an answer departs from the passage sentence that it most resembles."""
     said = _telling_words(sentence)
-    sources = [_telling_words(part) for part in sentences(passage)]
-    source = max(sources, key=lambda words: len(set(words) & set(said)), default=[])
+    sources = filter(None, map(_telling_words, sentences(passage)))
+    source = max(
+        sources, key=lambda words: (words == said, len(set(words) & set(said))), default=[]
+    )
     edits = [e for e in SequenceMatcher(None, said, source, False).get_opcodes() if e[0] != "equal"]
     new_words = [word for _, start, end, _, _ in edits for word in said[start:end]]
     lost_words = [word for _, _, _, start, end in edits for word in source[start:end]]
     new_pairs = Counter(pairwise(said)) - Counter(pairwise(source))
     disturbed = {*new_words, *(word for pair in new_pairs for word in pair)}
     return [
-        min(len(new_words), 3) if said else 3,
+        min(len(new_words), 3),
         min(new_pairs.total(), 3),
-        any(word.isdigit() for word in disturbed),
+        any(word[0].isdigit() for word in disturbed),
         bool(NEGATIONS & {*disturbed, *lost_words}),
-        bool(CONDITIONS & set(lost_words)),
+        bool(lost_words),
     ]
 
 
@@ -83,6 +72,11 @@ def tamper(text: str, generator: np.random.Generator) -> dict[str, str]:
         versions['added "not"'] = _VERB.sub(r"\1 not", text, count=1)
     if condition := _CONDITION.search(text):
         versions["condition cut off"] = f"{text[: condition.start()]}."
+    words = text.split()
+    if len(telling := [n for n, word in enumerate(words) if _telling_words(word)]) > 1:
+        lost = generator.choice(telling)
+        versions["dropped word"] = " ".join(words[:lost] + words[lost + 1 :])
+        versions["stopped early"] = " ".join(words[: generator.choice(telling[1:])]) + "."
     return versions
 
 
@@ -90,7 +84,7 @@ def examples(passages: Sequence[str], seed: int = 0) -> Iterator[tuple[str, str,
     """(kind, answer, passage, supported), made by rule from each sentence of each passage."""
     generator = np.random.default_rng(seed)
     for number, passage in enumerate(passages):
-        for sentence in sentences(passage):
+        for sentence in filter(_telling_words, sentences(passage)):
             yield "quoted", sentence, passage, True
             words = sentence.split()
             yield "clipped", " ".join(w for w in words if w.lower() not in FILLER), passage, True
@@ -102,8 +96,9 @@ def examples(passages: Sequence[str], seed: int = 0) -> Iterator[tuple[str, str,
                 ]
                 yield "from another passage", sentences(other)[0], passage, False
                 if foreign := sorted(set(_telling_words(other)) - set(_telling_words(passage))):
-                    words[generator.integers(len(words))] = generator.choice(foreign)
-                    yield "swapped word", " ".join(words), passage, False
+                    at, word = generator.integers(len(words)), generator.choice(foreign)
+                    for kind, rest in (("swapped word", at + 1), ("added word", at)):
+                        yield kind, " ".join([*words[:at], word, *words[rest:]]), passage, False
 
 
 class Verifier:
@@ -115,7 +110,8 @@ class Verifier:
 
     def signs(self, answer: str, passage: str) -> Array:
         """The signs of the answer's least supported sentence."""
-        rows = np.array([signs(part, passage) for part in sentences(answer) or [""]], float)
+        parts = list(filter(_telling_words, sentences(answer))) or [""]
+        rows = np.array([signs(part, passage) for part in parts], float)
         return rows[self.head.logits(rows).argmin()]
 
     def __call__(self, answer: str, passage: str) -> float:

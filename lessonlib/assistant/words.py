@@ -20,7 +20,9 @@ def pieces_of(word: str) -> list[str]:
     return [word[i : i + n] for n in PIECE_LENGTHS for i in range(len(word) - n + 1)]
 
 
-def _count(rows: Iterable[Iterable[Any]], columns: dict[Any, int], grow: bool) -> csr_array:
+def count_items(
+    rows: Iterable[Iterable[Any]], columns: dict[Any, int], grow: bool = False
+) -> csr_array:
     """How often each item occurs in each row. New items get a column only if `grow` is set."""
     found, ends = array("i"), array("i", [0])
     for items in rows:
@@ -47,11 +49,11 @@ class Vocabulary:
         """Three tables with a row per text: of words, of pairs and of pieces."""
         split = [split_words(text) for text in texts]
         distinct: dict[str, int] = {}
-        uses = _count(split, distinct, grow=True)  # so that each word is cut up only once
+        uses = count_items(split, distinct, grow=True)  # so that each word is cut up only once
         return [
-            _count(split, self.words, grow),
-            _count(map(pairwise, split), self.pairs, grow),
-            uses @ _count(map(pieces_of, distinct), self.pieces, grow),
+            count_items(split, self.words, grow),
+            count_items(map(pairwise, split), self.pairs, grow),
+            uses @ count_items(map(pieces_of, distinct), self.pieces, grow),
         ]
 
 

@@ -10,6 +10,12 @@ def _rows(name: str) -> list[dict[str, str]]:
     return list(csv.DictReader(files(__package__).joinpath(name).read_text("utf-8").splitlines()))
 
 
+def off_topic() -> list[Question]:
+    """Questions that no handbook covers: general knowledge, small talk, and some too vague."""
+    lines = files(__package__).joinpath("off_topic_questions.txt").read_text("utf-8").splitlines()
+    return [Question(text, family, category="off topic") for family, text in enumerate(lines)]
+
+
 def handbook() -> Corpus:
     corpus = Corpus([Passage(**row) for row in _rows("handbook_passages.csv")], [], [], [])
     positions = {passage.title: position for position, passage in enumerate(corpus.passages)}

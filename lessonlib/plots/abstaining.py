@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from lessonlib.nn.arrays import Array
-from lessonlib.nn.decisions import risk_coverage
+from lessonlib.nn.decisions import answer_costs, risk_coverage
 from lessonlib.nn.metrics import ratio
 from lessonlib.plots.marks import bars, boxes, categories, dots, key, labels, two_rows
 from lessonlib.plots.picture import Frame, picture
@@ -40,7 +40,7 @@ def zones(figure: Figure, attempts: Any) -> Frame:
         answered, correct = attempts.outcomes(accept_from, retry_from)
         counts = [correct.sum(), (answered & ~correct).sum(), (~answered).sum()]
         bars(tally, counts, color=[BLUE, RED, GREY], number="{:.0f}")
-        rescued = answered & (relevance < accept_from)
+        rescued = answered & attempts.retried(accept_from, retry_from)
         return (
             f"Answers found by retrying: {rescued.sum()}, "
             f"of which {(rescued & correct).sum()} are right."
@@ -64,7 +64,7 @@ def risk_and_coverage(figure: Figure, confidence: Array, right: Array) -> Frame:
     share, wrong = answered.mean(axis=1), (answered & ~right).mean(axis=1)
 
     def frame(threshold: float, wrong_cost: float) -> str:
-        at, costs = round(threshold * 50), wrong_cost * wrong + 1 - share
+        at, costs = round(threshold * 50), answer_costs(answered, right, wrong_cost, 1).mean(axis=1)
         cost.plot(cuts, costs, color=RED)
         dots(cost, cuts[at], min(costs[at], 2), clip_on=False)
         dots(curve, share[at], ratio(wrong[at], share[at]), markersize=10)
