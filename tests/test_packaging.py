@@ -15,9 +15,10 @@ def test_a_wheel_hands_out_the_lessons_from_outside_the_checkout(tmp_path):
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(tmp_path)
     script = (
-        "from lessonlib.classroom.lessons import *; copy_missing(Path('mine')); print(NOTEBOOKS)"
+        "from lessonlib.classroom.updating import *; update(Path('mine')); print(course.NOTEBOOKS)"
     )
     source = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
     assert Path(source.strip()) == tmp_path / "lessonlib" / "notebooks"
     assert all((tmp_path / "mine" / lesson.name).exists() for lesson in lessons())
     assert list(tmp_path.glob("*.data/data/etc/jupyter/jupyter_server_config.d/lessonlib.json"))
+    assert list(tmp_path.glob("*.data/data/etc/ipython/ipython_kernel_config.json"))

@@ -57,11 +57,17 @@ def pair(left: Sequence[Handed], right: Sequence[Handed]) -> dict[int, int]:
     return pairs
 
 
-def _likeness(one: Cell, other: Cell) -> float:
-    if one.cell_type != other.cell_type or tasks_of(one) != tasks_of(other):
-        return 0
-    words = SequenceMatcher(None, one.source.split(), other.source.split(), autojunk=False)
-    return words.ratio() if words.real_quick_ratio() >= ALIKE else 0
+class _Wording(NamedTuple):
+    kind: Hashable
+    words: set[str]
+
+    @classmethod
+    def of(cls, cell: Cell) -> "_Wording":
+        return cls((cell.cell_type, tasks_of(cell)), set(cell.source.split()))
+
+    def likeness(self, other: "_Wording") -> float:
+        shared = len(self.words & other.words) if self.kind == other.kind else 0
+        return shared and 2 * shared / (len(self.words) + len(other.words))
 
 
 class Matching:
@@ -81,8 +87,9 @@ class Matching:
         _extend(self.counterpart, *places, tasks)
         free = set(range(len(course))) - set(self.counterpart.values())
         inherited = {c: h for h, c in successor.items()}
+        ours, theirs = list(map(_Wording.of, mine)), list(map(_Wording.of, course))
         scores = [
-            (-_likeness(mine[m], course[c]), m, c)
+            (-ours[m].likeness(theirs[c]), m, c)
             for m in written
             if m not in self.counterpart
             for c in (free if m in self.origin else free & inherited.keys())

@@ -33,6 +33,8 @@ class Merge:
         self.mine, self.handed, self.course = deepcopy(mine), handed, deepcopy(course)
         self.match = Matching(mine, handed, course)
         self.written = [cell for m, cell in enumerate(self.mine) if m not in self.match.untouched]
+        self.own = names_of(self.written)
+        self.notes = [cell for cell in self.mine if cell.source.startswith(NEWS)]
         self.counts: Counter[str] = Counter()
         self.remarks: list[str] = []
         self.superseded: set[str] = set()  # the ids of notes that a newer one replaces
@@ -111,7 +113,7 @@ class Merge:
             return [], [cell]
 
         self.remarks.append(f"You and the course both changed {label(cell)}. Yours stays.")
-        if tasks_of(cell) and names_of([new]).gives <= names_of(self.written).gives:
+        if tasks_of(cell) and names_of([new]).gives <= self.own.gives:
             quoted = f"{BOTH_QUOTED}\n\n````python\n{new.source}\n````".replace("\n", "\n> ")
             return [], [self._note(cell, quoted), cell]
         set_tags(cell, own_tags)
@@ -126,7 +128,7 @@ class Merge:
         note = self._note(cell, " ".join([BOTH_ABOVE, *advice]))
         cell.id = digest(new.id + new.source + cell.source)
         # An import that fails ends the cell, before any that the learner added.
-        wanted = names_of(self.written).needs - names_of([new]).gives
+        wanted = self.own.needs - names_of([new]).gives
         added = [s for s in imports if s not in gone and names_in(s).gives & wanted]
         return [note, may_fail(cell), *([kept(added)] if gone and added else [])]
 
@@ -135,7 +137,7 @@ class Merge:
         note = new_markdown_cell(NEWS + text, id=digest(about.id + NEWS + text))
         self.superseded |= {
             cell.id
-            for cell in self.mine
+            for cell in self.notes
             if cell.id == digest(about.id + cell.source) and text.startswith(BOTH_QUOTED)
         } - {note.id}
         return note
@@ -145,11 +147,12 @@ class Merge:
         gives = names_of(cells).gives
         old = list(statements(self.mine[m] for m in sorted(self.match.untouched)))
         names = [Names(n.needs, n.gives - gives, n.alters - gives) for n in map(names_in, old)]
+        written = set(map(id, self.written))
         done: set[int] = set()
         merged = []
         for cell in cells:
-            lost = names_of([cell]).needs - gives if any(cell is c for c in self.written) else set()
-            if lines := [n for n in providers(names, lost) if n not in done]:
+            lost = names_of([cell]).needs - gives if id(cell) in written else set()
+            if lost and (lines := [n for n in providers(names, lost) if n not in done]):
                 merged.append(kept(old[n] for n in lines))
                 self.remarks.append(f"Some old lines stay above {label(cell)}, which uses them.")
                 done.update(lines)

@@ -29,13 +29,14 @@ class Left(Exception):
 
 
 def _parse(content: bytes) -> NotebookNode:
-    """A valid notebook of format 4.5, with ids even if the tool that saved it drops them."""
+    """A notebook of format 4.5 with valid cells. They get ids if a tool has dropped them."""
     try:
         raw = json.loads(content)
         notebook = nbformat.v4.to_notebook_json(raw)
         notebook.nbformat_minor = max(notebook.nbformat_minor, 5)
         _make_ids_unique(notebook.cells)
-        error = next(nbformat.validator.iter_validate(notebook, relax_add_props=True), None)
+        cells = {"cells": notebook.cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 5}
+        error = next(nbformat.validator.iter_validate(cells, relax_add_props=True), None)
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as damage:
         raise Left("it is damaged, or is not a notebook.") from damage
     if error:

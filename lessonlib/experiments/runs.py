@@ -97,7 +97,7 @@ def run(
             validation_curve.append(round(float(held_out), 4))
 
     order = training.shuffled_batches(len(train.targets), size.batch, size.steps, seed)
-    weights = training.train(loss, start, zip(order), rate, watch, size.steps).finished()
+    weights = training.train(loss, start, zip(order), rate, watch, size.steps).weights
     with threadpool_limits(1, "blas"):  # as in training, so that the digits do not depend on cores
         predictions = logits_on(test, weights).argmax(axis=-1).tolist()
     return Run(count_parameters(weights), curve, validation_curve, predictions)

@@ -35,7 +35,7 @@ class SigmoidHead:
             return binary_cross_entropy(linear(standard, head), yes) + penalty * size
 
         start = {"weight": np.zeros((features.shape[1], 1)), "bias": np.zeros(1)}
-        self.weights = train(loss, start, [()] * 250, 0.2, decay_over=250).finished()
+        self.weights = train(loss, start, [()] * 250, 0.2, decay_over=250).weights
 
     def logits(self, features: Array) -> Array:
         return linear((features - self._mean) / self._spread, self.weights)[..., 0]

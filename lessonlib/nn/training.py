@@ -24,9 +24,6 @@ class Training(NamedTuple):
     weights: Weights
     losses: list[float]
 
-    def finished(self) -> Weights:
-        return self.weights
-
     def __repr__(self) -> str:
         last = f", loss {self.losses[-1]:.4f}" if self.losses else ""
         return f"Trained for {len(self.losses)} steps{last}"

@@ -169,6 +169,16 @@ def test_notes_in_a_sheet_stay_and_the_new_sheet_comes_beside_them(folder, sourc
     assert sorted(path.read_text() for path in folder.glob("*.md")) == ["corrected", "my notes"]
 
 
+def test_a_folder_that_cannot_be_written_to_still_opens(folder, monkeypatch):
+    def refuse(*_, **__):  # permissions do not stop root, as whom tests often run
+        raise PermissionError("read-only")
+
+    monkeypatch.setattr(Path, "mkdir", refuse)
+    assert "could not be updated" in update(folder)[0]
+    with pytest.raises(PermissionError):
+        update(folder / "new")
+
+
 def test_the_courses_own_folder_keeps_its_outputs(source):
     before = files(source)
     update(source)
