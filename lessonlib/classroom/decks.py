@@ -28,7 +28,7 @@ def _vote(name: str) -> NotebookNode:
 def _worth_reading(cell: NotebookNode) -> str:
     """The cell without its imports, and without a last line whose work is shown below it."""
     lines, body = cell.source.splitlines(), ast.parse(cell.source).body
-    drawn = any(output.output_type != "stream" for output in cell.outputs)
+    drawn = cell.outputs and cell.outputs[-1].output_type != "stream"
     for node in reversed(body):
         shows = drawn and node is body[-1] and isinstance(node, ast.Expr)
         if shows or isinstance(node, ast.Import | ast.ImportFrom):

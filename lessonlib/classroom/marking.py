@@ -18,6 +18,7 @@ STATUSES = ["passed", "to review", "failed", "not attempted", "could not run"]
 MOST_CRASHES = 8
 UNDEFINED = re.compile(r"name '\w+' is not defined")
 Entry = dict[str, Any]
+Errors = dict[int, list[str]]  # by step
 
 
 class Mark(NamedTuple):
@@ -45,7 +46,7 @@ def _run_once(job: Entry, beside: Mapping[str, Path], kernel: Kernel) -> tuple[l
 
 def _run(
     steps: list[Step], lesson: Path, beside: Mapping[str, Path], kernel: Kernel
-) -> tuple[list[Entry], dict[int, list[str]]]:
+) -> tuple[list[Entry], Errors]:
     """The log, and each step's errors. After a crash, start again without the fatal statement."""
     seconds, log = kernel.limits.seconds, []
     cut_short: dict[int, int] = {}
@@ -68,7 +69,7 @@ def _run(
         cut_short[last["step"]] = [0, *(e["survived"] for e in entries if "survived" in e)][-1]
     else:
         fatal |= dict.fromkeys(range(max(fatal) + 1, len(steps)), "The notebook kept crashing.")
-    errors: dict[int, list[str]] = {}
+    errors: Errors = {}
     for entry in entries:
         if "began" in entry:
             errors[entry["step"]] = []
@@ -87,7 +88,7 @@ def _failure(verdict: Entry, errors: list[str]) -> Mark:
     return Mark(verdict["status"], mistakes, "" if mistakes else f"{message:.300}")
 
 
-def _mark(name: str, steps: list[Step], log: list[Entry], errors: dict[int, list[str]]) -> Mark:
+def _mark(name: str, steps: list[Step], log: list[Entry], errors: Errors) -> Mark:
     verdicts = [entry for entry in log if entry.get("task") == name]
     troubles = {
         n: e[0] for n, e in errors.items() if e and n < len(steps) if name in steps[n].tasks
@@ -117,19 +118,31 @@ def _out_of_reach(text: str) -> bool:
     return ours and "download" in text
 
 
+def _stop_if_the_machine_cost_a_mark(
+    steps: list[Step], log: list[Entry], errors: Errors, marks: dict[str, Mark]
+) -> None:
+    notes = [each.note for each in marks.values() if each.status != "passed"]
+    if not any(UNDEFINED.search(note) or _out_of_reach(note) for note in notes):
+        return
+    for text in (entry.get("error") or entry.get("message", "") for entry in log):
+        if _out_of_reach(text):
+            raise MachineFault(
+                f"An answer needs a download that this machine lacks. {text}",
+                "Run `lessonlib fetch --data`, then mark again.",
+            )
+    for number, step in enumerate(steps):
+        for error in errors.get(number, []) if step.shipped and not step.tasks else []:
+            if error.startswith(("It used over", "It was stopped")):
+                raise MachineFault(
+                    f"An answer needs one of the lesson's own cells. {error}",
+                    "Raise --megabytes or --seconds.",
+                )
+
+
 def mark(path: Path, lesson: Path, beside: Mapping[str, Path], kernel: Kernel) -> dict[str, Mark]:
     """`beside` holds the files that were handed in with it, by the names that it knows them by."""
     steps = plan(read_cells(path), lesson)
     log, errors = _run(steps, lesson, beside, kernel)
     marks = {name: _mark(name, steps, log, errors) for name in marked_tasks(lesson)}
-    faults = [e for e in (x.get("error") or x.get("message", "") for x in log) if _out_of_reach(e)]
-    if faults and any(
-        m.status == "could not run" or UNDEFINED.search(m.note) or _out_of_reach(m.note)
-        for m in marks.values()
-        if m.status != "passed"
-    ):
-        raise MachineFault(
-            f"An answer in {path.name} needs a download that this machine lacks. {faults[0]}",
-            "Run `lessonlib fetch --data`, then mark again.",
-        )
+    _stop_if_the_machine_cost_a_mark(steps, log, errors, marks)
     return marks

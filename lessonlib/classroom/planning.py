@@ -60,8 +60,9 @@ def plan(cells: list[Cell], lesson: Path) -> list[Step]:
         if not needed:
             break
         skipped -= needed
+    tasks = marked_tasks(lesson).keys()
     return [
-        Step(cell.source, sorted(answered_in(cell.source)), is_unedited(cell, lesson))
+        Step(cell.source, sorted(answered_in(cell.source) & tasks), is_unedited(cell, lesson))
         for cell in code
         if cell.source not in skipped
     ]

@@ -19,7 +19,7 @@ ASSETS = Path(__file__).with_name("assets")
 MADE_BY = '<meta name="generator" content="lessonlib">'
 SEAL = re.compile(rb"<!-- sha256 (\w{64}) -->\s*")
 FORMULA = re.compile(r"\$\$(.+?)\$\$|\$(.+?)\$", re.DOTALL)
-LINK = re.compile(r'<a href="([\w-]+)\.(?:ipynb|md)">(.*?)</a>')
+LINK = re.compile(r'<a href="([\w-]+)\.(?:ipynb|md)(?:#[^"]*)?">(.*?)</a>')
 
 
 def _body(cells: Iterable[nbformat.NotebookNode], published: set[str]) -> str:

@@ -107,6 +107,7 @@ class Run:
     def check(self, task: Task, answer: Any) -> Verdict:
         self.write(survived=0)  # if this crashes, the answer must not be defined again
         before = self.stopwatch.spent
+        self.judged[task.name, id(answer)] = answer, True  # in case it has to be interrupted
         verdict = task.judge(answer)
         endless = self.stopwatch.spent - before > 2
         self.judged[task.name, id(answer)] = answer, verdict.passed or endless

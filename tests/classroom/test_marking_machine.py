@@ -5,8 +5,10 @@ import subprocess
 import sys
 import time
 
+import nbformat
 import psutil
 import pytest
+from nbformat.v4 import new_code_cell
 
 from lessonlib.classroom import grading, kernel
 from lessonlib.classroom.grading import Row, grade, summary
@@ -14,8 +16,9 @@ from lessonlib.classroom.kernel import Limits, MachineFault
 from lessonlib.classroom.lessons import find_lesson
 from lessonlib.classroom.marking import Mark
 from lessonlib.classroom.outline import marked_tasks
+from lessonlib.classroom.updating import fresh_copy
 from tests.classroom.handing_in import SOFTMAX, hand_in, marks_of, solved
-from tests.editing import FIRST_RELEASE
+from tests.editing import FIRST_RELEASE, copy_of_the_course
 
 RMS_NORM, _, CHECK = solved("11")["rms_norm"].rpartition("\n")
 TRIED_OUT = f"{RMS_NORM}\nmy_rms_norm(vectors, 1e-6)\n{CHECK}"
@@ -27,6 +30,18 @@ LEANING += f" + 0 * len(vectors)\n{CHECK}"
 def test_an_answer_may_use_the_lessons_real_models(tmp_path):
     hand_in(tmp_path / "class/ann.ipynb", "11", course=FIRST_RELEASE, rms_norm=LEANING)
     assert marks_of(tmp_path / "class")["ann"]["rms_norm"] == "passed"
+
+
+def test_a_limit_that_the_lessons_own_cell_breaks_is_not_the_learners_fault(tmp_path):
+    (folder := tmp_path / "class").mkdir()
+    lesson = nbformat.read(find_lesson("3"), as_version=4)
+    lesson.cells.append(new_code_cell("heavy = np.ones(10**8)\nwhile True: pass\none = 1"))
+    nbformat.write(lesson, path := folder / find_lesson("3").name)
+    notebook = fresh_copy(path)
+    notebook.cells += [new_code_cell("def my_softmax(z):\n    return softmax(z) * one")]
+    nbformat.write(notebook, path)
+    with pytest.raises(MachineFault, match="Raise --megabytes or"):
+        marks_of(folder, megabytes=400)
 
 
 def test_missing_models_stop_the_marking_only_if_an_answer_needs_them(tmp_path, monkeypatch):
@@ -46,6 +61,15 @@ def test_a_broken_installation_or_a_limit_too_low_stops_the_marking(tmp_path, mo
     monkeypatch.setattr(grading, "setup_of", lambda _: "import not_installed")
     with pytest.raises(MachineFault, match=r"not_installed.*lessonlib doctor"):
         marks_of(tmp_path / "class")
+
+
+def test_the_course_is_found_wherever_the_teacher_installed_it(tmp_path, monkeypatch):
+    """As after `pip install --user`, which puts it in a home folder that kernels do not share."""
+    monkeypatch.syspath_prepend(course := copy_of_the_course(tmp_path / "user site"))
+    where = f"import lessonlib\nassert lessonlib.__file__.startswith({str(course)!r})\n"
+    hand_in(tmp_path / "class/ann.ipynb", softmax=where + SOFTMAX)
+    row = marks_of(tmp_path / "class")["ann"]
+    assert (row["softmax"], row["notes"]) == ("passed", "")
 
 
 def test_the_output_folder_is_tried_before_any_notebook_runs(tmp_path):
