@@ -17,6 +17,7 @@ from lessonlib.nn.heads import SigmoidHead
 from lessonlib.nn.metrics import ratio
 
 FOLDS = 3
+OFF_TOPIC_WEIGHT = 2  # in cross-validation, 1 let more through at the same cost, and 4 cost more
 
 
 class Found(NamedTuple):
@@ -75,7 +76,7 @@ def fit_relevance(trials: Sequence[tuple[Index, Sequence[Question]]]) -> Sigmoid
     """Learn from each index's candidates for the questions beside it, and for off-topic ones."""
     features, right = [], []
     for number, (search, labelled) in enumerate(trials):
-        questions = [*labelled, *off_topic()[number :: len(trials)]]
+        questions = [*labelled, *off_topic()[number :: len(trials)] * OFF_TOPIC_WEIGHT]
         positions, found = candidates(search, [q.text for q in questions])
         features.append(found.reshape(positions.size, -1))
         right.append((positions == np.array([q.passage for q in questions])[:, None]).ravel())

@@ -34,6 +34,10 @@ def test_it_quotes_and_names_the_passage(helper):
     ]
 
 
+def test_a_handbooks_own_common_words_still_count(helper):
+    assert helper.ask("Can I work from home?").passage.title == "Remote work"
+
+
 def test_a_retry_finds_another_passage(helper):
     reply = helper.ask("When does my trial period end?")
     assert "Probation" not in reply.stages[1].finding
@@ -115,7 +119,9 @@ def test_every_quotation_is_supported_and_none_that_lacks_a_word(helper):
     for passage in HANDBOOK.passages:
         assert helper.verifier(passage.text, passage.text) > 0.5
         for words in map(str.split, sentences(passage.text)):
-            for at in (at for at, word in enumerate(words) if word.lower().strip(".,") not in FILLER):
+            for at in (
+                at for at, word in enumerate(words) if word.lower().strip(".,") not in FILLER
+            ):
                 answer = " ".join(words[:at] + words[at + 1 :])
                 assert helper.verifier(answer, passage.text) < 0.5, answer
 

@@ -26,11 +26,13 @@ def oracle(transformers, kind, folder):
 def test_embeddings_of_a_padded_batch(transformers):
     ours = pretrained.load(ENCODER)
     batch = transformers.AutoTokenizer.from_pretrained(ours.folder)(
-        TEXTS, padding=True, return_tensors="pt"
-    )
+        TEXTS, padding=True, truncation=True, max_length=256, return_tensors="pt"
+    )  # as sentence-transformers cuts them
     hidden = oracle(transformers, "AutoModel", ours.folder)(**batch).last_hidden_state
     total = (hidden * batch["attention_mask"][..., None]).sum(1)
-    assert_allclose(ours.embed(TEXTS * 2)[4:], total / total.norm(dim=1, keepdim=True), atol=1e-5)
+    with pytest.warns(UserWarning, match="first 256 tokens"):
+        vectors = ours.embed(TEXTS * 2)
+    assert_allclose(vectors[4:], total / total.norm(dim=1, keepdim=True), atol=1e-5)
 
 
 @real_models

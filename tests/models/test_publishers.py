@@ -70,18 +70,6 @@ def test_a_config_with_the_wrong_number_of_layers(tmp_path, layers, words):
         pretrained.load(tiny_model(tmp_path, num_hidden_layers=layers))
 
 
-@pytest.mark.real_models
-def test_a_long_text_is_embedded_as_sentence_transformers_does(transformers):
-    ours = pretrained.load(ENCODER)
-    text = "The invoice was overdue. " * 30 + "Sick leave needs a doctor's note. " * 22
-    tokenizer = transformers.AutoTokenizer.from_pretrained(ours.folder)
-    tokens = tokenizer(text, truncation=True, max_length=256, return_tensors="pt")
-    theirs = transformers.AutoModel.from_pretrained(ours.folder).requires_grad_(False)
-    mean = theirs(**tokens).last_hidden_state.mean(1)
-    with pytest.warns(UserWarning, match="first 256 tokens"):
-        assert_allclose(ours.embed([text]), mean / mean.norm(), atol=1e-5)
-
-
 @pytest.mark.parametrize(
     "files",
     [
