@@ -1,64 +1,81 @@
-"""Whether two calls came out the same, and how to say that they did not."""
+"""What a call came to, as numbers, and whether two calls came to the same."""
 
-import traceback
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
-from lessonlib.exercises.running import SECONDS_ALLOWED, Outcome
-from lessonlib.markup import as_text
+from lessonlib.exercises.running import Outcome
 from lessonlib.nn.arrays import Array
+
+Case = tuple[Any, ...]
+Parts = list[Array]  # one array for each value that a function returns
+MOST_NUMBERS = 100_000  # far more than any task returns
 
 
 def numbers(value: Any) -> Array | None:
-    """The value as a float array, or None if it is not made of real numbers."""
+    """The value as a float array, or None if it is not a modest table of real numbers."""
+    pending, count = [value], 0
     try:
-        array = np.asarray(value)
-    except (ValueError, TypeError):
+        while pending:
+            item = pending.pop()
+            if isinstance(item, list | tuple):
+                count += len(item)
+                pending += item[:MOST_NUMBERS]
+            elif hasattr(item, "__array__") and np.asarray(item).dtype.kind in "biuf":
+                count += np.size(item)
+            elif not isinstance(item, Real):
+                return None
+            if count > MOST_NUMBERS:
+                return None
+        return np.asarray(value, float)
+    except (ValueError, TypeError, OverflowError):
         return None
-    return array.astype(float) if array.dtype.kind in "biuf" else None
 
 
-def _close(got: Array, expected: Array) -> Array:
-    return np.isclose(got, expected, rtol=1e-5, atol=2e-7)  # float32 arithmetic is close enough
+def parts_of(value: Any, count: int) -> Parts | None:
+    """The numbers in each of `count` returned values."""
+    is_sequence = isinstance(value, list | tuple) or (
+        isinstance(value, np.ndarray) and value.ndim > 0
+    )
+    if count > 1 and not (is_sequence and len(value) == count):
+        return None
+    found = [
+        part for each in (value if count > 1 else [value]) if (part := numbers(each)) is not None
+    ]
+    return found if len(found) == count else None
 
 
-def is_right(outcome: Outcome, expected: Outcome) -> bool:
-    got, wanted = numbers(outcome.value), np.asarray(expected.value, float)
-    if got is None or outcome.edited_input or got.shape != wanted.shape:
+def close(got: Array, expected: Array) -> Array:
+    """Entry by entry. Arithmetic in float32 is close enough."""
+    with np.errstate(all="ignore"):
+        return np.abs(got - expected) <= 2e-7 + 1e-5 * np.abs(
+            np.nan_to_num(expected, posinf=0, neginf=0)
+        )
+
+
+def same(got: Array, expected: Array) -> bool:
+    """All of nan, inf and -inf count as one: which appears depends on how a formula is written."""
+    if got.shape != expected.shape:
         return False
-    return bool(_close(got, wanted).all())
+    return bool(np.all(close(got, expected) | ~(np.isfinite(got) | np.isfinite(expected))))
 
 
-def fail_alike(one: Outcome, other: Outcome) -> bool:
-    """The same kind of error, or the same numbers. All of nan, inf and -inf count as one."""
-    if one.error or other.error:
-        return type(one.error) is type(other.error)
-    a, b = numbers(one.value), numbers(other.value)
-    if a is None or b is None or a.shape != b.shape:
-        return False
-    return bool(np.all(_close(a, b) | ~(np.isfinite(a) | np.isfinite(b))))
+def all_same(got: Parts | None, expected: Parts | None) -> bool:
+    return got is not None and expected is not None and all(map(same, got, expected))
 
 
-def describe(outcome: Outcome, expected: Outcome) -> str:
-    """What went wrong in one call, in plain words."""
-    if outcome.timed_out:
-        return f"It was stopped after {SECONDS_ALLOWED:g} seconds. Look for a loop that never ends."
-    if outcome.error:
-        cause = traceback.format_exception_only(outcome.error)[-1].strip()
-        return f"It raised an error: `{cause:.300}`"
-    if outcome.value is None:
-        if outcome.printed:
-            return "It prints its result, so the caller gets None. Use `return` instead of `print`."
-        return "It returned None. Does every path end in a `return`?"
-    got, wanted = numbers(outcome.value), np.asarray(expected.value, float)
-    if got is None:
-        return f"It returned `{outcome.value!r:.80}`, where numbers were expected."
-    if got.shape != wanted.shape:
-        return f"It returned {_shape(got)}, where {_shape(wanted)} was expected."
-    digits = 4 if as_text(got) != as_text(wanted) else 8
-    return f"Expected: `{as_text(wanted, digits):.400}`\nGot: `{as_text(got, digits):.400}`"
+@dataclass
+class Trial:
+    """The learner's function on one input."""
 
+    case: Case
+    outcome: Outcome
+    got: Parts | None
+    expected: Parts
 
-def _shape(array: Array) -> str:
-    return f"shape {array.shape}" if array.ndim else "a single number"
+    @cached_property
+    def right(self) -> bool:
+        return all_same(self.got, self.expected) and not self.outcome.edited_input

@@ -1,70 +1,75 @@
-"""Code exercises: compare values with a reference, and recognise known wrong solutions."""
+"""Code exercises: try an answer on many inputs, and compare its values with the right ones."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from lessonlib.exercises.comparing import describe, fail_alike, is_right, numbers
-from lessonlib.exercises.running import Outcome, call, call_guarded, has_empty_body
+from lessonlib.exercises.comparing import Case, Parts, Trial, all_same, numbers, parts_of
+from lessonlib.exercises.diagnosis import Diagnoser, Found
+from lessonlib.exercises.evidence import evidence
+from lessonlib.exercises.mistakes import Mistake, Solution
+from lessonlib.exercises.running import TimeUp, call, call_guarded, has_empty_body
+from lessonlib.exercises.slips import slip, wrong_signature
 from lessonlib.exercises.task import Task
 from lessonlib.exercises.verdict import Verdict
-from lessonlib.markup import Html, as_text, code_block, source_of
+from lessonlib.markup import Html, code_block, source_of
 from lessonlib.nn.arrays import Array
 
-Solution = Callable[..., Any]
-Case = tuple[Any, ...]
-RANDOM_CASES = 8
+__all__ = ["Case", "Exercise", "Mistake", "as_arrays", "curve_inputs", "tables"]
 
-
-class Mistake:
-    """A wrong idea, with feedback and one or more runnable ways of writing it.
-
-    `symptom(got, expected)` recognises a family too large to list, such as every possible floor.
-    """
-
-    def __init__(
-        self,
-        name: str,
-        feedback: str,
-        *solutions: Solution,
-        symptom: Callable[[Array, Array], Any] | None = None,
-    ) -> None:
-        self.name, self.feedback, self.solutions, self.symptom = name, feedback, solutions, symptom
-
-
-EDITS_INPUT = Mistake(
-    "edits its input",
-    "Your function changes the array that it was given, so the caller's data is lost. "
-    "Build a new array instead of using `x[...] = `, `-=` or `out=` on an argument.",
-)
+RANDOM_CASES = 24
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Exercise(Task):
     solution: Solution  # as a learner would write it: `reveal` shows this code
     reference: Solution | None = None  # the course's own function, where there is one
+    other_forms: Sequence[Solution] = ()  # how else it is often written, for edits to apply to
+    returns: Sequence[str] = ()  # the names of the values, if it returns several
     cases: Sequence[Case]  # everyday inputs, chosen to tell the mistakes apart
     random_case: Callable[[np.random.Generator], Case]
-    edge_cases: Sequence[Case] = ()  # extremes, tried once the everyday inputs pass
-    bonus_cases: Sequence[Case] = ()  # beyond the task: an error is fine, a wrong value is not
+    edge_cases: Sequence[Case] = ()  # extremes, ties and zeros, tried once the everyday ones pass
     mistakes: Sequence[Mistake] = ()
     also_right: Sequence[tuple[Solution, str]] = ()  # other conventions, each with a remark
+    leeway: Callable[..., Array] | None = None  # (result, *case) -> with free choices made ours
     shortcut: str | None = None  # a course function of another name that does the whole job
     is_curve: bool = False  # one number in, one out, so a wrong answer can be plotted
 
     def __post_init__(self) -> None:
         self._truth = self.reference or self.solution
+        self._arguments = list(inspect.signature(self.solution).parameters)
+        self._expected: dict[tuple[Solution, int], Parts] = {}
+        forms = [self.solution, *self.other_forms]
+        self.diagnoser = Diagnoser(forms, self.mistakes, self.returns, self.is_curve)
 
     @cached_property
     def _rounds(self) -> list[list[Case]]:
         generator = np.random.default_rng(list(self.name.encode()))
-        everyday = [*self.cases, *(self.random_case(generator) for _ in range(RANDOM_CASES))]
-        rounds = (everyday, self.edge_cases, self.bonus_cases)
-        return [sorted(map(as_arrays, cases), key=_size) for cases in rounds]
+        drawn = [self.random_case(generator) for _ in range(RANDOM_CASES)]
+        everyday = sorted(map(as_arrays, [*self.cases, *drawn]), key=_size)
+        return [
+            everyday,
+            sorted(map(as_arrays, self.edge_cases), key=_size),
+            list(_whole(everyday)),
+        ]
+
+    def _right_result(self, standard: Solution, case: Case) -> Parts:
+        if (standard, id(case)) not in self._expected:
+            value = call(standard, case).value
+            parts = [np.asarray(part, float) for part in (value if self.returns else [value])]
+            self._expected[standard, id(case)] = parts
+        return self._expected[standard, id(case)]
+
+    def _try(self, answer: Solution, case: Case, standard: Solution) -> Trial:
+        outcome, expected = call_guarded(answer, case), self._right_result(standard, case)
+        got = parts_of(outcome.value, len(expected))
+        if self.leeway and got and got[0].shape == expected[0].shape:
+            got = [self.leeway(got[0], *case)]
+        return Trial(case, outcome, got, expected)
 
     def judge(self, answer: Any) -> Verdict:
         untouched = self._untouched("Replace the dots with your code, then run the cell.")
@@ -72,74 +77,66 @@ class Exercise(Task):
             return untouched
         if not callable(answer):
             return Verdict("failed", "Hand over the function itself: its name, without brackets.")
+        if mistake := wrong_signature(answer, self._arguments):
+            return Verdict("failed", mistake.feedback, (mistake.name,))
 
-        standards = [(self._truth, "Right on every input tried."), *self.also_right]
-        overflowed, borrowed = False, getattr(answer, "__module__", "") == self._truth.__module__
-        for round_number, cases in enumerate(self._rounds):
-            tried = []
+        standards, trials = [(self._truth, "Right on every input tried."), *self.also_right], []
+        for cases in self._rounds:
             for case in cases:
-                outcome = call_guarded(answer, case)
-                if outcome.value is ... or isinstance(outcome.error, NotImplementedError):
+                trial = self._try(answer, case, standards[0][0])
+                value, error = trial.outcome.value, trial.outcome.error
+                if value is ... or isinstance(error, NotImplementedError):
                     return untouched
-                if outcome.timed_out:
-                    return Verdict("failed", self._evidence(case, outcome))
-                if not (outcome.error and round_number == 2):
-                    tried.append((case, outcome))
-                overflowed |= outcome.overflowed
-                borrowed |= bool({self.name, self.shortcut} & outcome.course_functions)
-            met = [s for s in standards if all(is_right(o, call(s[0], c)) for c, o in tried)]
-            if not met:
-                return self._failure(answer, tried, standards[0][0], everyday=round_number == 0)
-            standards = met
+                if isinstance(error, TimeUp):
+                    return self._failure(tuple(filter(None, [slip(trial, "")])), trial)
+                if not (error and cases is self._rounds[-1]):  # whole numbers may be refused
+                    trials.append(trial)
+            standards = [each for each in standards if self._meets(each[0], trials)]
+            if not standards:
+                found, shown = self.diagnoser.diagnose(answer, trials)
+                return self._failure(found, shown, self._curves(answer, cases))
+            for trial in trials:
+                trial.expected = self._right_result(standards[0][0], trial.case)
+        return self._success(answer, trials, remark=standards[0][1])
 
-        remark = standards[0][1]
-        if overflowed:
+    def _meets(self, standard: Solution, trials: Sequence[Trial]) -> bool:
+        return all(
+            all_same(trial.got, self._right_result(standard, trial.case))
+            and not trial.outcome.edited_input
+            for trial in trials
+        )
+
+    def _success(self, answer: Solution, trials: Sequence[Trial], remark: str) -> Verdict:
+        if any("overflow" in text for trial in trials for text in trial.outcome.complaints):
             remark += (
                 " NumPy reports an overflow on extreme inputs. It is harmless here, because the "
                 f'values still come out right. `reveal("{self.name}")` shows a form without it.'
             )
+        borrowed = getattr(answer, "__module__", "") == self._truth.__module__ or any(
+            {self.name, self.shortcut} & trial.outcome.course_functions for trial in trials
+        )
         if borrowed:
             remark += " But the course's own function does the work here. Try writing it yourself."
         return Verdict("passed", remark, borrowed=borrowed)
 
-    def _failure(
-        self, answer: Solution, tried: list[tuple[Case, Outcome]], truth: Solution, everyday: bool
-    ) -> Verdict:
-        if any(got.edited_input for _, got in tried):
-            return Verdict("failed", EDITS_INPUT.feedback, EDITS_INPUT.name)
-        case, outcome = next((c, got) for c, got in tried if not is_right(got, call(truth, c)))
-        evidence = self._evidence(case, outcome)
+    def _failure(self, found: Found, shown: Trial, curves: tuple[Array, ...] = ()) -> Verdict:
+        lead = ["There are two mistakes here."] if len(found) == 2 else []
+        feedback = "\n".join([*lead, *(mistake.feedback for mistake in found)])
+        yes_no = (
+            not self.returns and np.asarray(call(self.solution, shown.case).value).dtype == bool
+        )
+        message = f"{feedback}\n\n{evidence(shown, self._arguments, self.returns, yes_no)}".strip()
+        return Verdict("failed", message, tuple(mistake.name for mistake in found), curves=curves)
 
-        def likeness(wrong: Solution) -> float:
-            if not fail_alike(outcome, call(wrong, case)):
-                return 0
-            return float(np.mean([fail_alike(got, call(wrong, c)) for c, got in tried]))
-
-        # On everyday inputs a mistake must explain every result. On extremes, where two faults
-        # often meet, it must explain the failure that is shown, and the closest one is named.
-        fits = {m: max(map(likeness, m.solutions)) for m in self.mistakes}
-        got, expected = numbers(outcome.value), np.asarray(truth(*case))
-        if not everyday and got is not None and got.shape == expected.shape:
-            fits |= {m: 1 for m in self.mistakes if m.symptom and m.symptom(got, expected)}
-        best = max(fits, key=fits.__getitem__, default=None)
-        if best and (fits[best] == 1 or (fits[best] > 0 and not everyday)):
-            return Verdict("failed", f"{best.feedback}\n\n{evidence}", best.name)
-        picture = self._both_curves(answer) if self.is_curve and everyday else None
-        return Verdict("failed", evidence, picture=picture)
-
-    def _evidence(self, case: Case, outcome: Outcome) -> str:
-        names = inspect.signature(self.solution).parameters
-        given = ", ".join(f"{name} = {as_text(v)}" for name, v in zip(names, case, strict=False))
-        return f"Smallest failing input: `{given}`\n{describe(outcome, call(self._truth, case))}"
-
-    def _both_curves(self, answer: Solution) -> Any:
-        from lessonlib.plots.checker import both_curves  # only a wrong curve pays for matplotlib
-
+    def _curves(self, answer: Solution, failed: list[Case]) -> tuple[Array, ...]:
+        """Only everyday faults can be seen between -5 and 5."""
+        if not (self.is_curve and failed is self._rounds[0]):
+            return ()
         z = np.linspace(-5, 5, 201)
-        got = numbers(call_guarded(answer, (z,)).value)
-        if got is None or got.shape != z.shape:
-            return None
-        return both_curves(z, self._truth(z), got)
+        got, expected = numbers(call_guarded(answer, (z,)).value), self._truth(z)
+        if got is None or got.shape != z.shape or np.allclose(got, expected, atol=0.005):
+            return ()
+        return z, expected, got
 
     def _worked_answer(self) -> Html:
         return code_block(self.revealed_code)
@@ -147,9 +144,8 @@ class Exercise(Task):
     @property
     def revealed_code(self) -> str:
         """The solution without type annotations, so that it can be pasted into a lesson."""
-        arguments = ", ".join(inspect.signature(self.solution).parameters)
         body = source_of(self.solution).partition(":\n")[2]
-        return f"def my_{self.name}({arguments}):\n{body}"
+        return f"def my_{self.name}({', '.join(self._arguments)}):\n{body}"
 
 
 def as_arrays(case: Case) -> Case:
@@ -160,12 +156,36 @@ def _size(case: Case) -> int:
     return sum(np.size(value) for value in case)
 
 
+def _whole(cases: Sequence[Case]) -> Iterator[Case]:
+    """The cases that hold arrays of whole numbers, again, with those arrays as integers."""
+
+    def is_whole(value: Any) -> bool:
+        is_floats = isinstance(value, np.ndarray) and value.dtype.kind == "f"
+        return is_floats and bool(np.all(np.isfinite(value) & (value == value.round())))
+
+    for case in cases:
+        if any(map(is_whole, case)):
+            yield tuple(value.astype(int) if is_whole(value) else value for value in case)
+
+
+def tables(generator: np.random.Generator, *shapes: str, spread: float = 1) -> Case:
+    """Random arrays. "nd" is a table of n rows and d columns, and each letter gets a size."""
+    sizes = {letter: generator.integers(2, 6) for letter in sorted(set("".join(shapes)))}
+    return tuple(
+        generator.normal(0, spread, [sizes[letter] for letter in shape]).round(1)
+        for shape in shapes
+    )
+
+
 def curve_inputs() -> dict[str, Any]:
     """Inputs for any exercise that applies one formula to each number."""
+    singles = [[z] for z in (2.0, -2.0, 1.0, -0.5, 0.0, 7.0, -7.0)]
+    extremes = [[-1000.0], [1000.0], [-30.0, 30.0], [-1000.0, 0.5, 1000.0], [-0.001, 0.001]]
     return {
         "is_curve": True,
-        "cases": [([z],) for z in (2.0, -2.0, 1.0, -0.5, 0.0, 7.0, -7.0)] + [([-3.0, 0.25, 3.0],)],
-        "random_case": lambda generator: (generator.normal(0, 3, 5).round(2),),
-        "edge_cases": [([-1000.0],), ([1000.0],), ([0, 1],), ([-3, 2],), ([-30.0, 30.0],)],
-        "bonus_cases": [([[-1.0, 0.5, 2.0], [3.0, -0.25, 1.5]],)],
+        "cases": [(z,) for z in [*singles, [-3.0, 0.25, 3.0], [1.0, 0.0, -2.0, 1.0, 0.0]]],
+        "random_case": lambda generator: (
+            generator.normal(0, 3, generator.integers(4, 9)).round(2),
+        ),
+        "edge_cases": [(z,) for z in extremes],
     }

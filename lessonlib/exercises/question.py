@@ -20,7 +20,7 @@ class Question(Task):
     answer: str | float
     options: Sequence[str] = ()
     mistakes: Mapping[Any, tuple[str, str]] = field(default_factory=dict)  # -> (name, feedback)
-    tolerance: float = 0.02  # relative
+    tolerance: float = 0.01  # relative; a whole number must be exact
 
     @property
     def letters(self) -> list[str]:
@@ -42,7 +42,9 @@ class Question(Task):
             return Verdict("passed", self.reasoning)
         for wrong, (name, feedback) in self.mistakes.items():
             if self._same(given, wrong):
-                return Verdict("failed", feedback, name)
+                return Verdict("failed", feedback, (name,))
+        if not isinstance(self.answer, str) and self._same(given, -self.answer):
+            return Verdict("failed", "The size is right, and the sign is not.", ("sign dropped",))
         return Verdict("failed", f'That is not it. `hint("{self.name}")` gives a nudge.')
 
     def _read(self, answer: Any) -> str | float | None:
@@ -59,7 +61,9 @@ class Question(Task):
     def _same(self, given: Any, other: Any) -> bool:
         if self.options:
             return given == other
-        return math.isclose(given, other, rel_tol=self.tolerance)
+        return math.isclose(
+            given, other, rel_tol=1e-9 if isinstance(other, int) else self.tolerance
+        )
 
     @property
     def answer_text(self) -> str:

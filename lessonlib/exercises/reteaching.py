@@ -18,7 +18,7 @@ _SHOWN = {
     Place("01", "2. More layers do not help", "One layer"): ["a line per layer"],
     Place("01", "3. One bend is enough", "No bend"): ["depth alone bends"],
     Place("01", "4. Two functions that squash", "Against"): [
-        "sigmoid's range", "tanh's range", "ReLU's range", "exponent's sign dropped",
+        "sigmoid's range", "tanh's range", "ReLU's range",
     ],
     Place("01", "5. A weak signal need not be destroyed", "Far left"): [
         "ReLU keeps order", "ReLU loses nothing",
@@ -51,7 +51,7 @@ _SHOWN = {
         "one sum for the whole batch", "no keepdims", "axis 1 for the last axis",
     ],
     Place("03", "4. Temperature", "Cold"): ["applied after exp", "cold taken for correct"],
-    Place("03", "4. Temperature", "Hot"): ["temperature multiplied"],
+    Place("03", "4. Temperature", "Hot"): ["multiplied instead of divided"],
     Place("03", "5. How wrong was it?"): ["log(softmax(z))", "probability floored"],
     Place("04", "2. Ask, match, fetch", "Who did it?"): ["K @ Q.T"],
     Place("04", "3. Why divide by √d_k?", "Wide"): ["no scaling", "wrong scale"],
@@ -96,7 +96,3 @@ _SHOWN = {
     Place("10", "5. What does it cost?", "Too demanding"): ["a winner when nothing qualifies"],
 }  # fmt: skip
 PLACES = {mistake: place for place, mistakes in _SHOWN.items() for mistake in mistakes}
-
-
-def place_of(mistake: str, task: str) -> Place | None:
-    return PLACES.get(mistake)

@@ -1,5 +1,6 @@
 """Call a learner's function so that nothing it does by accident can harm the kernel."""
 
+import builtins
 import copy
 import dis
 import inspect
@@ -8,17 +9,21 @@ import linecache
 import re
 import sys
 import sysconfig
-import threading
-from collections.abc import Callable
+import time
+import traceback
+import warnings
+from collections.abc import Callable, Iterable
 from contextlib import redirect_stdout
-from dataclasses import dataclass
-from types import FrameType
+from dataclasses import dataclass, field
+from types import FrameType, SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 SECONDS_ALLOWED = 3.0
-LIBRARIES = ("<frozen", sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"))
+STANDARD_LIBRARY = ("<frozen", sysconfig.get_path("stdlib"))
+
+Line = tuple[FrameType, int]
 
 
 @dataclass
@@ -27,9 +32,45 @@ class Outcome:
     error: BaseException | None = None
     printed: bool = False
     edited_input: bool = False
-    overflowed: bool = False
-    timed_out: bool = False
-    course_functions: frozenset[str] = frozenset()  # the names of ours that it ran
+    # NumPy's complaints, such as "overflow encountered in exp", each with the learner's line.
+    complaints: dict[str, Line | None] = field(default_factory=dict)
+    course_functions: set[str] = field(default_factory=set)  # the names of ours that it ran
+
+
+class TimeUp(BaseException):
+    """Raising this from a trace function ends the tracing, so a bare `except:` would be free."""
+
+    def __init__(self, trace_again: Callable[[], None]) -> None:
+        self.trace_again = trace_again
+
+    def __del__(self) -> None:  # it was caught and dropped
+        self.trace_again()
+
+
+class AskedForInput(BaseException):
+    pass
+
+
+def _refuse_input(*_: Any) -> str:
+    raise AskedForInput
+
+
+def is_ours(frame: FrameType) -> bool:
+    return frame.f_globals.get("__name__", "").startswith("lessonlib.")
+
+
+def _is_learners(frame: FrameType) -> bool:
+    file = frame.f_code.co_filename
+    return not (is_ours(frame) or file.startswith(STANDARD_LIBRARY) or "-packages" in file)
+
+
+def learners_line(innermost_first: Iterable[Line]) -> Line | None:
+    for frame, number in innermost_first:
+        if frame.f_code is call.__code__:
+            break
+        if _is_learners(frame):
+            return frame, number
+    return None
 
 
 class _Discard(io.TextIOBase):
@@ -42,59 +83,90 @@ class _Discard(io.TextIOBase):
         return len(text)
 
 
+class _Clock:
+    """Looks at the time before each of the learner's steps. Importing is not their time."""
+
+    def __init__(self) -> None:
+        self.deadline = time.monotonic() + SECONDS_ALLOWED
+        self.running, self.ran_out = True, False
+        self.importing_since: float | None = None
+        self.course_functions: set[str] = set()
+
+    def on_call(self, frame: FrameType, *_: Any) -> Any:
+        if self.importing_since is not None:
+            return None
+        if frame.f_code.co_filename.startswith("<frozen importlib"):
+            self.importing_since = time.monotonic()
+            return self._on_import
+        if is_ours(frame):
+            self.course_functions.add(frame.f_code.co_name)
+        return self._watch(frame)
+
+    def _watch(self, frame: FrameType) -> Any:
+        if not _is_learners(frame):
+            return None
+        frame.f_trace_opcodes = True  # `while True: pass` never reaches a new line
+        return self._on_step
+
+    def _on_import(self, _frame: FrameType, event: str, _: Any) -> Any:
+        if event == "return" and self.importing_since is not None:
+            self.deadline += time.monotonic() - self.importing_since
+            self.importing_since = None
+        return self._on_import
+
+    def _on_step(self, _frame: FrameType, event: str, _: Any) -> Any:
+        if event in ("line", "opcode") and self.running and time.monotonic() > self.deadline:
+            self.ran_out = True
+            raise TimeUp(self.trace_again)
+        return self._on_step
+
+    def trace_again(self) -> None:
+        if self.running:
+            for frame, _ in traceback.walk_stack(sys._getframe()):
+                if frame.f_code is call.__code__:
+                    break
+                frame.f_trace = self._watch(frame)
+            sys.settrace(self.on_call)
+
+
 def call(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Outcome:
     """Call trusted code on a copy of the arguments."""
     outcome, copies = Outcome(), copy.deepcopy(arguments)
 
-    def note_overflow(*_: Any) -> None:
-        outcome.overflowed = True
+    def complain(text: str) -> None:
+        if text not in outcome.complaints:
+            outcome.complaints[text] = learners_line(traceback.walk_stack(sys._getframe()))
 
-    with np.errstate(all="ignore", over="call", call=note_overflow):
+    log = SimpleNamespace(write=complain)
+    with np.errstate(all="log", under="ignore", call=log), warnings.catch_warnings(action="ignore"):
         try:
             outcome.value = function(*copies)
-        except (Exception, SystemExit) as error:
+        except KeyboardInterrupt:  # the stop button
+            raise
+        except BaseException as error:
             outcome.error = error
     outcome.edited_input = any(
-        isinstance(before, np.ndarray | list) and not np.array_equal(before, after)
+        isinstance(before, np.ndarray) and not np.array_equal(before, after)
         for before, after in zip(arguments, copies, strict=True)
     )
     return outcome
 
 
 def call_guarded(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Outcome:
-    """Call a learner's code in a thread of its own, and stop it when its time is up."""
-    finished: list[Outcome] = []
-    abandoned = threading.Event()
-    may_catch, ours = False, set()
-
-    def watch(frame: FrameType, *_: Any) -> Any:
-        nonlocal may_catch
-        if frame.f_globals.get("__name__", "").startswith("lessonlib."):
-            ours.add(frame.f_code.co_name)
-            return None
-        if frame.f_code.co_filename.startswith(LIBRARIES):
-            return None
-        may_catch |= bool(frame.f_code.co_exceptiontable)
-        if not abandoned.is_set():
-            return watch
-        if may_catch:  # a bare `except:` would swallow the error, so freeze the thread instead
-            threading.Event().wait()
-        raise TimeoutError
-
-    def work() -> None:
-        sys.settrace(watch)
-        finished.append(call(function, arguments))
-
-    worker = threading.Thread(target=work, daemon=True)
-    with redirect_stdout(output := _Discard()):
-        worker.start()
+    """Call a learner's code with a time limit, and with no screen or keyboard."""
+    clock, tracer, keyboard = _Clock(), sys.gettrace(), builtins.input
+    with redirect_stdout(screen := _Discard()):
         try:
-            worker.join(SECONDS_ALLOWED)
-            outcome = finished[0] if finished else Outcome(timed_out=True)
+            builtins.input = _refuse_input
+            sys.settrace(clock.on_call)
+            outcome = call(function, arguments)
         finally:
-            abandoned.set()
-            worker.join(0.05)
-    outcome.printed, outcome.course_functions = output.used, frozenset(ours)
+            clock.running = False
+            sys.settrace(tracer)
+            builtins.input = keyboard
+    if clock.ran_out and not isinstance(outcome.error, TimeUp):  # caught, and kept
+        outcome = Outcome(error=TimeUp(clock.trace_again))
+    outcome.printed, outcome.course_functions = screen.used, clock.course_functions
     return outcome
 
 

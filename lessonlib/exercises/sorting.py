@@ -31,7 +31,7 @@ class Sorting(Task):
                 "failed", f'{score} "{first}" needs one of: {", ".join(sorted(self.nudges))}.'
             )
         feedback = f'{score} Look again at "{first}" {self.nudges[self.answer[first]]}'
-        return Verdict("failed", feedback, "kinds confused")
+        return Verdict("failed", feedback, ("kinds confused",))
 
     def _worked_answer(self) -> Html:
         return table({"example": self.answer, "kind": self.answer.values()})

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from lessonlib.markup import card
+from lessonlib.nn.arrays import Array
 
 if TYPE_CHECKING:
     from lessonlib.plots.picture import Picture
@@ -20,13 +21,13 @@ HEADINGS = {
 class Verdict:
     status: Status
     message: str
-    mistake: str | None = None  # the name of a known mistake, when the answer behaves like one
+    mistakes: tuple[str, ...] = ()  # their names, where they can be told
     borrowed: bool = False  # right, but only by calling the function that was to be written
-    picture: "Picture | None" = field(default=None, compare=False)
+    curves: tuple[Array, ...] = field(default=(), compare=False)  # inputs, expected and got
 
     @property
-    def mistakes(self) -> tuple[str, ...]:
-        return (self.mistake,) if self.mistake else ()
+    def mistake(self) -> str | None:
+        return " and ".join(self.mistakes) or None
 
     @property
     def passed(self) -> bool:
@@ -36,9 +37,17 @@ class Verdict:
     def heading(self) -> str:
         return HEADINGS[self.status][0] + (f": {self.mistake}" if self.mistake else "")
 
+    @property
+    def picture(self) -> "Picture | None":
+        if not self.curves:
+            return None
+        from lessonlib.plots.checker import both_curves  # only a shown curve pays for matplotlib
+
+        return both_curves(*self.curves)
+
     def __repr__(self) -> str:
         return f"{self.heading}\n{self.message}"
 
     def _repr_html_(self) -> str:
-        plot = self.picture._repr_mimebundle_()[0]["text/html"] if self.picture else ""
+        plot = picture._repr_mimebundle_()[0]["text/html"] if (picture := self.picture) else ""
         return card(self.heading, self.message, HEADINGS[self.status][1]).html + plot

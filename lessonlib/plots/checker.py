@@ -11,11 +11,15 @@ from lessonlib.plots.style import look
 
 @picture("The expected curve, solid, and the curve of your function, dashed.", height=2.6)
 def both_curves(figure: Figure, z: Array, expected: Array, got: Array) -> None:
-    axes = figure.subplots()
-    cross_hairs(axes)
-    axes.plot(z, expected, **look(0))
     span = np.ptp(expected)
-    low, high = expected.min() - 2 * span, expected.max() + 2 * span  # wild values would flatten it
-    axes.plot(z, np.clip(got, low, high), **look(1))
-    axes.set(xlabel="z", ylabel="output")
+    dwarfs_it = np.any(np.isfinite(got) & (np.abs(got - expected) > 4 * span))
+    panels = figure.subplots(1, 2 if dwarfs_it else 1, squeeze=False)[0]
+    for axes in panels:
+        cross_hairs(axes)
+        axes.plot(z, expected, **look(0))
+        axes.plot(z, got, **look(1))
+        axes.set(xlabel="z", ylabel="output")
+    if dwarfs_it:
+        panels[0].set(title="All of your curve")
+        panels[1].set(title="Close up", ylim=(expected.min() - span, expected.max() + span))
     key(figure, {"expected": look(0), "yours": look(1)})

@@ -1,16 +1,16 @@
 """The checker on answers as learners write them, which are not the ones that it lists."""
 
-import contextlib
 import itertools
 import math
+import re
 import sys
-import time
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from scipy import special
 
-from lessonlib.exercises import check, get, hint, progress, reveal, running
+from lessonlib.exercises import get
 from lessonlib.nn.activations import sigmoid, softmax
 
 
@@ -33,6 +33,12 @@ def relu_in_place(z):
     return z
 
 
+def masked_copy(scores, present):
+    scores = scores.copy()
+    scores[:, ~present] = -np.inf  # an error on whole numbers, which is fine
+    return softmax(scores)
+
+
 def picked(z, y):
     return softmax(z)[range(len(y)), y]
 
@@ -48,6 +54,11 @@ def picked(z, y):
         ("gelu", lambda z: [v * (1 + math.erf(v / 2**0.5)) / 2 for v in z]),
         ("relu_slope", lambda z: z > 0),
         ("relu_slope", lambda z: [1 if v >= 0 else 0 for v in z]),
+        ("relu_slope", lambda z: np.heaviside(z, 0.5)),
+        ("relu_slope", lambda z: np.heaviside(z, 0.123)),
+        ("relu", lambda z: [max(0, v) for v in z.ravel()]),
+        ("padded_weights", masked_copy),
+        ("layer_norm", lambda x, eps: [(r - r.mean()) / np.sqrt(r.var() + eps) for r in x]),
         ("tanh_slope", lambda z: 1 / np.cosh(z) ** 2),
         ("softmax", looped_softmax),
         ("log_softmax", lambda z: z - special.logsumexp(z, -1, keepdims=True)),
@@ -65,7 +76,7 @@ def test_other_right_ways_pass(name, answer):
         ("sigmoid", np.vectorize(lambda v: 1 / (1 + math.exp(-v))), "overflow at -1000"),
         ("sigmoid", lambda z: 1 - sigmoid(z), "sign dropped"),
         ("relu", relu_in_place, "edits its input"),
-        ("relu", lambda z: z if z > 0 else 0, "built-in max on an array"),
+        ("relu", lambda z: z if z > 0 else 0, "if on an array"),
         ("gelu", lambda z: z * (1 + special.erf(z)) / 2, "no 1/sqrt(2)"),
         ("softmax", lambda z: np.exp(z) / np.exp(z).sum(), "one sum for the whole batch"),
         ("softmax", lambda z: special.softmax(z, axis=0), "wrong axis"),
@@ -90,10 +101,28 @@ def test_a_harmless_overflow_passes_and_is_mentioned():
 
 
 def test_an_unlisted_mistake_gets_the_smallest_input_and_both_curves():
-    verdict = get("relu").judge(np.abs)
+    verdict = get("relu").judge(lambda z: z**3 / 4)
     assert verdict.mistake is None
-    assert verdict.message == "Smallest failing input: `z = [-2]`\nExpected: `[0]`\nGot: `[2]`"
+    assert verdict.message == "Smallest failing input: `z = [-2]`\nExpected: `[0]`\nGot: `[-2]`"
     assert '<img src="data:image/png' in verdict._repr_html_()
+
+
+def test_the_plot_holds_the_learners_real_curve_however_wild():
+    figure = Figure()
+    get("sigmoid").judge(lambda z: 1 / 1 + np.exp(-z)).picture.draw(figure)
+    whole, close_up = figure.axes
+    z, drawn = whole.lines[-1].get_data()
+    assert np.array_equal(drawn, 1 + np.exp(-z))
+    assert whole.get_ylim()[1] > 149 > 3 > close_up.get_ylim()[1]
+
+
+@pytest.mark.parametrize("error", [3e-5, 1e-4, 1e-3])
+@pytest.mark.parametrize("name", ["shares", "cross_entropy", "ffn_parameters", "margin_of_error"])
+def test_expected_and_got_differ_visibly(name, error):
+    exercise = get(name)
+    message = exercise.judge(lambda *case: exercise.solution(*case) * (1 + error)).message
+    expected, got = re.findall(r"(?:Expected|Got): `(.*)`", message)
+    assert expected != got
 
 
 def test_untouched_answers_are_not_attempted():
@@ -129,6 +158,12 @@ def returns_none(z):
         (lambda z: z[:, None], "shape (1, 1), where shape (1,)"),
         (lambda z: "<b>", "where numbers were expected"),
         (lambda z: [[1], [1, 2]], "where numbers were expected"),
+        (lambda z: range(10**10), "where numbers were expected"),
+        (lambda z: [range(10**10)], "where numbers were expected"),
+        (lambda z: np.broadcast_to(0.0, 10**12), "where numbers were expected"),
+        (lambda z: itertools.count(), "where numbers were expected"),
+        (lambda z: z * 1j, "where numbers were expected"),
+        (lambda z: input(), "`input` waits"),
         (np.ones(3), "the function itself"),
     ],
 )
@@ -139,44 +174,16 @@ def test_accidents_get_a_plain_message(answer, words, capsys):
     assert capsys.readouterr().out == ""
 
 
-def endless(turns):
-    while True:
-        print(next(turns))
-
-
-def endless_and_deaf(turns):
-    while True:
-        with contextlib.suppress(BaseException):
-            endless(turns)
-
-
-@pytest.mark.parametrize("loop", [endless, endless_and_deaf])
-def test_an_endless_loop_is_stopped(monkeypatch, loop):
-    turns = itertools.count()
-    monkeypatch.setattr(running, "SECONDS_ALLOWED", 0.1)
-    assert "loop that never ends" in get("relu").judge(lambda z: loop(turns)).message
-    time.sleep(0.05)
-    stopped_at = next(turns)
-    time.sleep(0.05)
-    assert next(turns) == stopped_at + 1
-
-
 @pytest.mark.parametrize("answer", [3, 3.0, "3", np.int64(3), np.array(3.0)])
 def test_a_number_may_be_of_any_type(answer):
     assert get("collapse").judge(answer).passed
 
 
-def test_hints_come_one_at_a_time_and_progress_follows(monkeypatch):
-    for name, value in {"latest": None, "hints_shown": 0, "revealed": False}.items():
-        monkeypatch.setattr(get("shares"), name, value)
-    first, second = get("shares").hints
-    assert second not in hint("shares").text
-    assert first in hint("shares").text and second in hint("shares").text
-    assert "0 of 4 passed" in progress("start").text
-    assert "def my_shares(counts):" in reveal("shares").text
-    check("shares", lambda counts: counts / sum(counts))
-    assert "1 of 4 passed" in progress("start").text
-    assert "shares | ✓ Passed | revealed" in progress("start").text
+@pytest.mark.parametrize(
+    ("name", "near_miss"), [("fair_width", 2050), ("ready_axes", 5.04), ("guessing_loss", 1.36)]
+)
+def test_a_near_miss_is_a_miss(name, near_miss):
+    assert get(name).judge(near_miss).status == "failed"
 
 
 def test_a_mistyped_name_gets_the_nearest():

@@ -1,9 +1,12 @@
 """Every task in the course: its right answers pass, and its known mistakes are named."""
 
+import nbformat
 import pytest
 
+from lessonlib.course import NOTEBOOKS
 from lessonlib.exercises import Exercise, Question, tasks_by_topic
 from lessonlib.exercises.question import Prediction
+from lessonlib.exercises.reteaching import PLACES
 
 TASKS = [task for topic in tasks_by_topic().values() for task in topic]
 EXERCISES = [task for task in TASKS if isinstance(task, Exercise)]
@@ -27,10 +30,24 @@ def test_right_answers_pass(exercise):
 @pytest.mark.parametrize("exercise", EXERCISES, ids=repr)
 def test_every_listed_mistake_is_rejected_by_name(exercise):
     assert exercise.mistakes
-    for mistake in exercise.mistakes:
-        for wrong in mistake.solutions:
-            verdict = exercise.judge(wrong)
-            assert (verdict.status, verdict.mistake) == ("failed", mistake.name)
+    known = exercise.diagnoser.known
+    assert {variant.mistakes[0] for variant in known} == set(exercise.mistakes), "an edit misses"
+    for variant in known:
+        (mistake,), verdict = variant.mistakes, exercise.judge(variant.function)
+        assert mistake.feedback in verdict.message, (mistake, variant.changes)
+        assert verdict.mistakes in [(mistake.name,), ("always the same",)]
+
+
+def test_every_place_to_reteach_exists_and_belongs_to_a_misconception():
+    named = {m.name for exercise in EXERCISES for m in exercise.mistakes}
+    named |= {name for question in QUESTIONS for name, _ in question.mistakes.values()}
+    assert set(PLACES) <= named
+    for lesson, section, preset in set(PLACES.values()):
+        (path,) = NOTEBOOKS.glob(f"{lesson}_*.ipynb")
+        text = "\n".join(cell.source for cell in nbformat.read(path, as_version=4).cells)
+        assert f"\n## {section}\n" in text, (lesson, section)
+        within = text.partition(f"\n## {section}\n")[2].partition("\n## ")[0]
+        assert preset is None or f'"{preset}": ' in within, (lesson, section, preset)
 
 
 @pytest.mark.parametrize("question", QUESTIONS, ids=repr)

@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 
 from lessonlib.exercises import Exercise, tasks_by_topic
-from lessonlib.exercises.comparing import is_right
+from lessonlib.exercises.comparing import all_same, parts_of
 from lessonlib.exercises.exercise import as_arrays
 from lessonlib.exercises.running import call
 from lessonlib.markup import source_of
+from tests.exercises.learner_answers import ANSWERS, verdict_on
 from tests.exercises.other_styles import OTHER_STYLES
 
 EXERCISES = [t for topic in tasks_by_topic().values() for t in topic if isinstance(t, Exercise)]
@@ -78,17 +79,23 @@ def probes(exercise):
         )
 
 
+def agree(one, other, case, exercise):
+    count = len(exercise.returns) or 1
+    return all_same(*(parts_of(call(each, case).value, count) for each in (one, other)))
+
+
 @every_exercise
 def test_no_mutant_that_behaves_differently_passes(exercise):
     cases = list(probes(exercise))
     made = list(mutants(exercise.solution))
     survivors = [(source, mutant) for source, mutant in made if exercise.judge(mutant).passed]
     assert len(survivors) < len(made)
+    if exercise.leeway:  # at exactly 0, where a slope is free
+        cases = [case for case in cases if case[0].all()]
     allowed = [exercise.solution, *(other for other, _ in exercise.also_right)]
     for source, mutant in survivors:
         assert any(
-            all(is_right(call(mutant, case), call(right, case)) for case in cases)
-            for right in allowed
+            all(agree(mutant, right, case, exercise) for case in cases) for right in allowed
         ), source
 
 
@@ -98,3 +105,9 @@ def test_right_answers_in_other_styles_pass_as_the_learners_own(exercise):
         verdict = exercise.judge(answer)
         assert verdict.passed and not verdict.borrowed, verdict
     assert exercise.judge(exercise.reference or exercise.solution).borrowed
+
+
+def test_learners_answers_get_the_right_verdict_and_most_wrong_ones_a_name():
+    verdicts = [(answer, verdict_on(answer)) for answer in ANSWERS]
+    assert [answer for answer, v in verdicts if v.passed != (answer["fault"] is None)] == []
+    assert np.mean([bool(v.mistake) for answer, v in verdicts if answer["fault"]]) > 0.9

@@ -28,11 +28,15 @@ def honest_cost(validation_costs: Array, test_costs: Array) -> float:
     return test_costs[chosen]
 
 
-def _scored(generator: np.random.Generator) -> Case:
-    return np.r_[0.95, generator.random(6).round(2)], generator.random(7) < 0.6, 0.455
-
-
 NOTHING_ANSWERED = "When nothing is answered, there is nothing to divide by. Return 0 for that."
+
+
+def scored(generator: np.random.Generator) -> Case:
+    """Confidences, whether each prediction is right, and a threshold that some pass."""
+    size = generator.integers(4, 9)
+    confidence = generator.permutation([0.95, *generator.random(size - 1).round(2)])
+    return confidence, generator.random(size) < 0.6, round(generator.integers(2, 8) / 10 + 0.005, 3)
+
 
 TASKS = [
     Prediction(
@@ -58,25 +62,31 @@ TASKS = [
             ([True, False], [False, False]),
             ([True, True, True, False], [True, True, False, True]),
         ],
-        edge_cases=[([False], [False])],
+        edge_cases=[
+            ([False], [False]),
+            ([False, False], [True, False]),
+            ([True, True], [True, True]),
+        ],
         random_case=lambda g: (np.r_[True, g.random(6) < 0.6], g.random(7) < 0.6),
         mistakes=[
             Mistake(
                 "divided by all questions",
                 "Abstaining makes your rate look better, though each answer is no safer.",
-                lambda answered, supported: np.mean(answered & ~supported),
+                {"/ np.sum(answered)": "/ len(answered)"},
             ),
             Mistake(
                 "abstentions counted",
                 "A draft that was never shown misled nobody.",
                 lambda answered, supported: np.mean(~supported),
-                lambda answered, supported: np.sum(~supported) / max(answered.sum(), 1),
+                {"answered & ~": "~"},
             ),
             Mistake(
-                "division by zero",
-                NOTHING_ANSWERED,
-                lambda answered, supported: np.sum(answered & ~supported) / answered.sum(),
+                "the supported share",
+                "That is the share of answers that have support. The task asks for the rest.",
+                {"~supported": "supported"},
             ),
+            Mistake("count for share", "A rate lies from 0 to 1.", {" / np.sum(answered)": ""}),
+            Mistake("division by zero", NOTHING_ANSWERED, {"not np.any(answered)": "False"}),
         ],
         hints=[
             "Look only at the questions that were answered.",
@@ -88,19 +98,46 @@ TASKS = [
         "decide",
         solution=decide,
         cases=[([0.96, 0.68, 0.31], 0.8, 0.5), ([0.1, 0.45], 0.4, 0.2)],
-        edge_cases=[([0.75], 0.75, 0.5), ([0.5], 0.75, 0.5)],
-        random_case=lambda generator: (generator.random(5).round(2), 0.705, 0.205),
+        edge_cases=[
+            ([0.75], 0.75, 0.5),
+            ([0.5], 0.75, 0.5),
+            ([0.0, 0.5, 1.0], 0.5, 0.5),
+            ([0.0, 1.0], 1.0, 0.0),
+        ],
+        random_case=lambda g: (
+            g.random(6).round(2),
+            g.choice([0.605, 0.805]).item(),
+            g.choice([0.205, 0.405]).item(),
+        ),
         mistakes=[
             Mistake(
-                "retry checked first",
-                "A score that is good enough to accept is also above the retry threshold, "
-                "so the order of your tests matters.",
-                lambda scores, accept, retry: np.where(scores >= retry, 1, 0),
+                "never accepts",
+                "A score that is good enough to accept has also reached the retry threshold, "
+                "and you give it a 1. Accepting has to win.",
+                {"accept, 2": "accept, 1"},
+            ),
+            Mistake(
+                "never retries",
+                "A score between the two thresholds should get a 1.",
+                {"retry, 1": "retry, 0"},
+                {"retry, 1": "retry, 2"},
+            ),
+            Mistake(
+                "both codes added",
+                "An accepted score has also reached the retry threshold, so it gets 2 + 1.",
+                {"accept, 2": "accept, 3"},
+            ),
+            Mistake(
+                "codes reversed",
+                "Accept is 2, retry is 1 and abstain is 0.",
+                {"accept, 2": "accept, 0", "1, 0)": "1, 2)"},
             ),
             Mistake(
                 "boundary excluded",
                 "A score exactly at a threshold has reached it.",
-                lambda scores, accept, retry: (scores > accept) * 1 + (scores > retry),
+                {">=": ">"},
+                {">= accept": "> accept"},
+                {">= retry": "> retry"},
             ),
         ],
         hints=["Test for accepting first.", "`np.where` can be nested, or use a loop."],
@@ -114,26 +151,35 @@ TASKS = [
             ([0.9, 0.2], [True, False], 0.5),
             ([0.9, 0.8, 0.7, 0.1], [True, False, True, True], 0.6),
         ],
-        edge_cases=[([0.2], [True], 0.5), ([0.5], [True], 0.5)],
-        random_case=_scored,
+        edge_cases=[
+            ([0.2], [True], 0.5),
+            ([0.5], [True], 0.5),
+            ([0.0, 0.5, 0.5], [False, True, False], 0.0),
+        ],
+        random_case=scored,
+        returns=["accuracy", "coverage"],
         mistakes=[
             Mistake(
                 "accuracy without coverage",
                 "Accuracy alone can be made perfect by answering one easy question. Report both.",
-                lambda *case: accuracy_and_coverage(*case)[0],
-                lambda *case: (accuracy_and_coverage(*case)[0], 1),
+                {"(accuracy, float(np.mean(answered)))": "accuracy"},
+                {"float(np.mean(answered))": "1"},
             ),
             Mistake(
                 "accuracy over all questions",
                 "Accuracy here is among the answers given. Coverage accounts for the rest.",
+                {"right[answered]": "right"},
+                {"right[answered]": "right & answered"},
                 lambda c, right, t: (np.mean(right), np.mean(c >= t)),
-                lambda c, right, t: (np.mean(right & (c >= t)), np.mean(c >= t)),
             ),
             Mistake(
-                "division by zero",
-                NOTHING_ANSWERED,
-                lambda c, right, t: (right[c >= t].sum() / np.sum(c >= t), np.mean(c >= t)),
+                "count for share",
+                "Both results are shares, from 0 to 1.",
+                {"np.mean(answered)": "np.sum(answered)"},
+                {"np.mean(right[": "np.sum(right["},
+                {"np.mean": "np.sum"},
             ),
+            Mistake("division by zero", NOTHING_ANSWERED, {"if np.any(answered)": "if True"}),
         ],
         hints=["Mark the answered questions first.", "`right[answered]` keeps only their results."],
         reasoning="The threshold trades one for the other, so neither means much alone.",
@@ -157,18 +203,31 @@ TASKS = [
         "honest_cost",
         solution=honest_cost,
         cases=[([0.5, 0.7], [0.8, 0.6]), ([0.9, 0.4, 0.6], [0.3, 0.5, 0.7])],
-        random_case=lambda generator: tuple(generator.permutation(10).reshape(2, 5) / 10),
+        random_case=lambda g: tuple(g.permutation(20)[: 2 * g.integers(3, 7)].reshape(2, -1) / 10),
+        edge_cases=[([0.5, 0.0, 0.5], [0.1, 0.7, 0.7]), ([0.3], [0.0])],
         mistakes=[
             Mistake(
                 "threshold tuned on the test set",
                 "You let the test questions pick the threshold, "
                 "so they no longer stand for new ones.",
-                lambda validation, test: test.min(),
+                {"argmin(validation_costs)": "argmin(test_costs)"},
+                {"argmin(validation_costs)": "argmin(validation_costs + test_costs)"},
             ),
             Mistake(
                 "validation score reported",
                 "That score won a contest, so it includes luck. Report one from fresh questions.",
-                lambda validation, test: validation.min(),
+                {"return test_costs": "return validation_costs"},
+            ),
+            Mistake(
+                "position for cost",
+                "That is which threshold to use. The task asks what it costs.",
+                {"test_costs[chosen]": "chosen"},
+            ),
+            Mistake(
+                "costs averaged",
+                "Only one threshold will be used, and only its test cost is honest.",
+                {"test_costs[chosen]": "np.mean(test_costs)"},
+                {"test_costs[chosen]": "(validation_costs + test_costs)[chosen] / 2"},
             ),
         ],
         hints=["One array chooses and the other reports.", "`np.argmin` gives a position."],

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from lessonlib.exercises.exercise import EDITS_INPUT, Exercise, Mistake, curve_inputs
+from lessonlib.exercises.exercise import Exercise, Mistake, curve_inputs, tables
 from lessonlib.exercises.question import Prediction, Question
 from lessonlib.nn import activations as nn
 from lessonlib.nn.arrays import Array
@@ -29,27 +29,53 @@ def gelu(z: Array) -> Array:
     return z * 0.5 * (1 + erf(z / np.sqrt(2)))
 
 
+def _textbook_sigmoid(z: Array) -> Array:
+    return 1 / (1 + np.exp(-z))
+
+
 TASKS = [
     Exercise(
         "neuron",
         solution=neuron,
-        cases=[([2.0], [3.0], 0.5), ([1.0, 2.0], [0.5, -3.0], 1.5), ([1, 0, 4], [2, 5, -1], 0.25)],
-        random_case=lambda g: (g.normal(size=4).round(1), g.normal(size=4).round(1), -0.7),
+        cases=[
+            ([2.0], [3.0], 0.5),
+            ([1.0, 2.0], [0.5, -3.0], 1.5),
+            ([1.0, 0.0, 1.0], [2.0, 5.0, -1.0], 0.25),
+        ],
+        random_case=lambda g: (*tables(g, "n", "n"), round(g.normal(), 1)),
         mistakes=[
             Mistake(
                 "no bias",
                 "With every input at 0 your neuron is stuck at 0. One argument goes unused.",
-                lambda inputs, weights, bias: inputs @ weights,
+                {" + bias": ""},
             ),
             Mistake(
                 "bias added to every term",
                 "Your bias counts once per input. A neuron has only one.",
-                lambda inputs, weights, bias: np.sum(inputs * weights + bias),
+                {"weights) + bias": "weights + bias)"},
             ),
             Mistake(
                 "products not summed",
                 "You return a number per input. A neuron combines its evidence into one score.",
-                lambda inputs, weights, bias: inputs * weights + bias,
+                {"np.sum(": "("},
+            ),
+            Mistake(
+                "summed before multiplying",
+                "Each input meets only its own weight. Multiply pair by pair first, then add up.",
+                {"inputs * weights": "inputs.sum() * weights"},
+            ),
+            Mistake(
+                "one input counted",
+                "Only one input reaches your score. "
+                "Is `return` inside the loop, or is there `=` for `+=`?",
+                {"inputs * weights": "inputs[0] * weights[0]"},
+                {"inputs * weights": "inputs[-1] * weights[-1]"},
+            ),
+            Mistake(
+                "an activation too early",
+                "This exercise asks for the score alone. Activations come later.",
+                lambda *case: nn.relu(neuron(*case)),
+                lambda *case: nn.sigmoid(neuron(*case)),
             ),
         ],
         hints=["`inputs * weights` multiplies pair by pair.", "Sum those, then add the bias once."],
@@ -91,18 +117,28 @@ TASKS = [
                 "np.max for np.maximum",
                 "You get one number for the whole array. `np.max` finds an array's largest entry, "
                 "and reads its second argument as an axis. You need a comparison per entry.",
-                lambda z: np.max(z, 0),
-                lambda z: np.max(0, z),
-                lambda z: np.max([0, z]),
+                {"np.maximum": "np.max"},
             ),
             Mistake(
-                "built-in max on an array",
-                "Python's `max` and `if` ask one yes/no question of the whole array, and NumPy "
-                "cannot answer that. Use a loop, or a NumPy function that works entry by entry.",
-                lambda z: max(0, z),
-                lambda z: max(z, 0),
+                "negatives dropped",
+                "Your result is shorter than z. A negative entry keeps its place, as a 0.",
+                lambda z: z[z > 0],
+                lambda z: z[z >= 0],
             ),
-            Mistake(EDITS_INPUT.name, EDITS_INPUT.feedback, lambda z: np.maximum(z, 0, out=z)),
+            Mistake(
+                "negatives flipped", "You make negative scores positive. ReLU makes them 0.", np.abs
+            ),
+            Mistake(
+                "a step for a ramp",
+                "You say whether each score is positive. ReLU passes the score itself on.",
+                lambda z: z > 0,
+                lambda z: z >= 0,
+            ),
+            Mistake(
+                "capped at 1",
+                "ReLU has no ceiling: a large score passes unchanged.",
+                lambda z: z.clip(0, 1),
+            ),
         ],
         hints=["Each entry is compared with 0 on its own.", "Look at `np.maximum` or `np.where`."],
         reasoning="`np.maximum` compares entry by entry and returns a new array, so the caller's z "
@@ -113,11 +149,12 @@ TASKS = [
         solution=sigmoid,
         reference=nn.sigmoid,
         **curve_inputs(),
+        other_forms=[_textbook_sigmoid],
         mistakes=[
             Mistake(
                 "sign dropped",
                 "Your curve is a mirror image: it falls as z rises. Check the exponent's sign.",
-                lambda z: 1 / (1 + np.exp(z)),
+                {"np.exp(-z)": "np.exp(z)"},
             ),
             Mistake(
                 "overflow at -1000",
@@ -130,13 +167,12 @@ TASKS = [
                 "For a large z your top and bottom both overflow, and inf / inf is nan. "
                 "This form is safe on one side of 0 only.",
                 lambda z: np.exp(z) / (1 + np.exp(z)),
-                lambda z: [math.exp(value) / (1 + math.exp(value)) for value in z],
             ),
             Mistake(
-                "integer output",
-                "With whole numbers in, your fractions are cut off. `np.zeros_like(z)` and "
-                "`z.copy()` inherit the integer type of z.",
-                lambda z: nn.sigmoid(z).astype(z.dtype),
+                "one form for both signs",
+                "You treat −z as z. With `np.abs`, each side of 0 needs its own formula.",
+                {"z >= 0": "True"},
+                {"z >= 0": "False"},
             ),
         ],
         hints=[
@@ -176,13 +212,26 @@ TASKS = [
                 "no 1/sqrt(2)",
                 "Your gate opens too quickly. `erf` belongs to a narrower bell curve than the "
                 "standard one, so its input needs rescaling.",
-                lambda z: z * nn.bell_share(z * math.sqrt(2)),
+                {" / np.sqrt(2)": ""},
             ),
             Mistake(
                 "no leading z",
                 "Your output never passes 1. That is the gate alone: what should it let through?",
-                lambda z: nn.bell_share(z * 1.0),
+                {"z * 0.5": "0.5"},
             ),
+            Mistake(
+                "erf taken for the gate",
+                "`erf` runs from −1 to 1, and a gate from 0 to 1. Φ has two more steps.",
+                {"0.5 * (1 + ": "("},
+                {"(1 + ": "("},
+            ),
+            Mistake(
+                "sqrt(2) misplaced",
+                "It is z that is divided by √2, inside `erf`.",
+                {"z / np.sqrt(2))": "z) / np.sqrt(2)"},
+                {"/ np.sqrt(2)": "* np.sqrt(2)"},
+            ),
+            Mistake("SiLU for GELU", "Your gate is a sigmoid. GELU's is Φ.", nn.silu),
         ],
         hints=["GELU is z times a gate.", "The gate is Φ(z). The lesson writes it with `erf`."],
         reasoning="`erf` runs from -1 to 1. Adding 1 and halving makes it a gate from 0 to 1, and "

@@ -1,10 +1,8 @@
 """Attention scores, weights and masks."""
 
-from typing import Any
-
 import numpy as np
 
-from lessonlib.exercises.exercise import Case, Exercise, Mistake
+from lessonlib.exercises.exercise import Case, Exercise, Mistake, tables
 from lessonlib.exercises.question import Prediction, Question
 from lessonlib.nn import layers
 from lessonlib.nn.activations import softmax
@@ -30,46 +28,130 @@ def padded_weights(scores: Array, present: Array) -> Array:
     return softmax(np.where(present, scores, -np.inf))
 
 
-def _random(generator: np.random.Generator, queries: int = 4) -> Case:
-    shapes = [(queries, 3), (4, 3), (4, 2)]
-    return tuple(generator.normal(size=shape).round(1) for shape in shapes)
+def _padded(generator: np.random.Generator) -> Case:
+    (scores,) = tables(generator, "qk", spread=2)
+    keys = scores.shape[1]
+    return scores, generator.permutation(keys) < generator.integers(1, keys)
 
 
 SMALL = ([[1.0, 0.0], [1.0, 2.0]], [[2.0, 1.0], [0.0, -1.0]], [[1.0], [3.0]])
-WHOLE = ([[1, 0], [1, 2]], [[2, 1], [0, -1]], [[1], [3]])
-UNSCALED = "Your scores grow with the length of the vectors, which saturates softmax."
-TRANSPOSED = "Your rows belong to the keys. Each row should hold one query's scores."
-WRONG_AXIS = "Your weights add up to 1 down each column. It is each query that has 1 to share out."
+SQUARE = (*SMALL[:2], [[1.0, 2.0], [3.0, -1.0]])
+ZERO_SCORES = ([[1.0, 0.0], [0.0, 1.0]], [[2.0, 0.0], [0.0, 1.0]], [[1.0], [3.0]])
+LOW_SCORES = ([[4.0], [5.0]], [[-6.0], [-5.5]], [[1.0], [3.0]])  # under a mask of, say, -20
+SCALE = "np.sqrt(keys.shape[-1])"
+SCORING = [
+    Mistake(
+        "no scaling",
+        "Your scores grow with the length of the vectors, which saturates softmax.",
+        {SCALE: "1"},
+    ),
+    Mistake(
+        "K @ Q.T",
+        "Your rows belong to the keys. Each row should hold one query's scores.",
+        {"queries @ keys.T": "keys @ queries.T"},
+    ),
+    Mistake(
+        "wrong scale",
+        "You scale by the wrong amount. The divisor is the root of d_k, the number of features "
+        "in one key.",
+        *(
+            {SCALE: wrong}
+            for wrong in [
+                "keys.shape[-1]",
+                "np.sqrt(len(keys))",
+                "np.sqrt(keys.size)",
+                "np.sqrt(len(queries))",
+                "len(keys)",
+            ]
+        ),
+        {f"/ {SCALE}": f"* {SCALE}"},
+    ),
+    Mistake(
+        "d_k fixed at 4",
+        "The lesson's keys have 4 features, and others do not. Read d_k from the shape of `keys`.",
+        {SCALE: "2"},
+    ),
+]
+FETCHING = [
+    Mistake(
+        "scaled by the values' width",
+        "The scores are sums over a key's features, so d_k comes from `keys`, not `values`.",
+        {SCALE: "np.sqrt(values.shape[-1])"},
+    ),
+    Mistake(
+        "scaled after softmax",
+        "Scale the scores, before softmax sees them.",
+        {f" / {SCALE}": "", "@ values": f"@ values / {SCALE}"},
+    ),
+    Mistake(
+        "softmax over the wrong axis",
+        "Your weights add up to 1 down each column. It is each query that has 1 to share out.",
+        {") @ values": ", axis=0) @ values"},
+    ),
+    Mistake(
+        "no softmax",
+        "You mix the values with raw scores, so the result is not an average of them.",
+        {"softmax(scores)": "scores"},
+    ),
+    Mistake(
+        "returns the weights",
+        "These are the weights. The context is what they fetch.",
+        {" @ values": ""},
+    ),
+    Mistake(
+        "softmax after the values",
+        "Softmax turns scores into weights. The values come after it.",
+        {") @ values": " @ values)"},
+    ),
+    Mistake(
+        "keys fetched",
+        "Keys are only for matching. What the weights fetch is the values.",
+        {"@ values": "@ keys"},
+    ),
+]
 
 
-def _scoring_mistakes(finish: Any) -> list[Mistake]:
-    """Faults in the scores, for any exercise that goes on from them with `finish`."""
-
-    def wrong(scores: Any) -> Any:
-        return lambda q, k, *rest: finish(scores(q, k), *rest)
-
+def _masking(mask: str) -> list[Mistake]:
+    masked = f"np.where({mask}, scores, -np.inf)"
     return [
-        Mistake("no scaling", UNSCALED, wrong(lambda q, k: q @ k.T)),
-        Mistake("K @ Q.T", TRANSPOSED, wrong(lambda q, k: scaled_scores(k, q))),
         Mistake(
-            "wrong scale",
-            "You scale by the wrong amount. What matters is the number of features in a key, "
-            "and a sum of that many terms grows more slowly than their count.",
-            wrong(lambda q, k: q @ k.T / k.shape[-1]),
-            wrong(lambda q, k: q @ k.T / np.sqrt(len(k))),
-            wrong(lambda q, k: q @ k.T * np.sqrt(k.shape[-1])),
+            "hidden scores filled with 0",
+            "A score of 0 is an ordinary score: exp(0) is 1, so hidden words still get weight.",
+            {"-np.inf": "0"},
+        ),
+        Mistake(
+            "weights zeroed after softmax",
+            "The hidden words took their share before you removed it, so rows sum to less than 1.",
+            {f"softmax({masked})": f"(softmax(scores) * {mask})"},
+        ),
+        Mistake(
+            "mask too weak",
+            "A hidden word still gets some weight. Which score has an exponential of exactly 0?",
+            *({"-np.inf": f"-{n}"} for n in (1, 10, 20)),
+        ),
+        Mistake(
+            "mask * -inf is nan",
+            "0 times infinity is nan, so the visible scores are ruined. "
+            "Choose between two values instead of multiplying.",
+            {masked: f"scores + ~{mask} * -np.inf"},
+        ),
+        Mistake(
+            "plus infinity for minus",
+            "Your hidden words get the highest score, not the lowest.",
+            {masked: f"np.where({mask}, scores, np.inf)"},
+        ),
+        Mistake(
+            "scores ignored",
+            "The mask is right, but all the visible words get the same weight.",
+            {"scores, -np.inf": "1, -np.inf"},
+        ),
+        Mistake(
+            "no mask",
+            "The words that should be hidden still get their full weight.",
+            {masked: "scores"},
         ),
     ]
 
-
-def _masked(weigh: Any) -> Any:
-    return lambda q, k, v: weigh(scaled_scores(q, k), np.tri(len(k), dtype=bool)) @ v
-
-
-ZERO_FILL = "A score of 0 is an ordinary score: exp(0) is 1, so hidden words still get weight."
-ZEROED_AFTER = (
-    "The hidden words took their share before you removed it, so rows sum to less than 1."
-)
 
 TASKS = [
     Prediction(
@@ -107,9 +189,16 @@ TASKS = [
         solution=scaled_scores,
         shortcut="attention",
         reference=lambda queries, keys: layers.attention(queries, keys, keys).scores,
-        cases=[([[1.0, 2.0]], [[3.0, -1.0]]), SMALL[:2], WHOLE[:2]],
-        random_case=lambda generator: _random(generator, 2)[:2],
-        mistakes=_scoring_mistakes(lambda scores: scores),
+        cases=[([[1.0, 2.0]], [[3.0, -1.0]]), SMALL[:2]],
+        random_case=lambda generator: tables(generator, "qd", "kd"),
+        mistakes=[
+            *SCORING,
+            Mistake(
+                "softmax too early",
+                "These are the weights. This exercise stops at the scores.",
+                lambda queries, keys: softmax(scaled_scores(queries, keys)),
+            ),
+        ],
         hints=["`keys.T` makes each key a column, ready for `@`.", "d_k is `keys.shape[-1]`."],
         reasoning="Row i of the queries meets column j of `keys.T`, so entry (i, j) is query i's "
         "dot product with key j. The square root keeps the spread the same for any d_k.",
@@ -118,26 +207,10 @@ TASKS = [
         "attention",
         solution=attention,
         reference=lambda *arrays: layers.attention(*arrays).context,
-        cases=[SMALL, WHOLE],
-        random_case=lambda generator: _random(generator, int(generator.integers(2, 5))),
-        mistakes=[
-            *_scoring_mistakes(lambda scores, values: softmax(scores) @ values),
-            Mistake(
-                "softmax over the wrong axis",
-                WRONG_AXIS,
-                lambda q, k, v: softmax(scaled_scores(q, k), axis=0) @ v,
-            ),
-            Mistake(
-                "no softmax",
-                "You mix the values with raw scores, so the result is not an average of them.",
-                lambda q, k, v: scaled_scores(q, k) @ v,
-            ),
-            Mistake(
-                "returns the weights",
-                "These are the weights. The context is what they fetch.",
-                lambda q, k, v: softmax(scaled_scores(q, k)),
-            ),
-        ],
+        cases=[SMALL, SQUARE],
+        random_case=lambda generator: tables(generator, "qd", "kd", "kv"),
+        edge_cases=[ZERO_SCORES, LOW_SCORES],
+        mistakes=[*SCORING, *FETCHING],
         hints=["Scores, then softmax, then a weighted average.", "The last step is one `@`."],
         reasoning="Softmax makes each row of scores add up to 1, "
         "so multiplying by the values gives "
@@ -148,39 +221,31 @@ TASKS = [
         solution=causal_attention,
         shortcut="attention",
         reference=lambda q, k, v: layers.attention(q, k, v, causal=True).context,
-        cases=[SMALL, WHOLE],
-        random_case=_random,
+        cases=[SMALL, SQUARE],
+        random_case=lambda generator: tables(generator, "nd", "nd", "nv"),
+        edge_cases=[ZERO_SCORES, LOW_SCORES],
         mistakes=[
-            Mistake(
-                "hidden scores filled with 0", ZERO_FILL, _masked(lambda s, seen: softmax(s * seen))
-            ),
-            Mistake(
-                "weights zeroed after softmax",
-                ZEROED_AFTER,
-                _masked(lambda s, seen: softmax(s) * seen),
-            ),
+            *_masking("visible"),
             Mistake(
                 "mask inverted",
                 "Your words see the future instead of the past. "
                 "The first word should see only itself.",
-                _masked(lambda s, seen: padded_weights(s, seen.T)),
-                _masked(lambda s, seen: padded_weights(s, ~seen)),
-                _masked(lambda s, seen: softmax(s - 1e9 * seen)),
-                _masked(lambda s, seen: np.exp(s) * ~seen / (np.exp(s) * ~seen).sum(-1)[:, None]),
+                {"where(visible": "where(visible.T"},
+                {"where(visible": "where(~visible"},
+                {"np.where(visible, scores, -np.inf)": "scores - 1e9 * visible"},
             ),
             Mistake(
-                "mask * -inf is nan",
-                "0 times infinity is nan, so the visible scores are ruined. "
-                "Choose between two values instead of multiplying.",
-                _masked(lambda s, seen: softmax(s + ~seen * -np.inf)),
+                "diagonal hidden",
+                "A word may look at itself. Without that, the first has nothing to look at.",
+                {"dtype=bool": "k=-1, dtype=bool"},
             ),
-            Mistake("no mask", "Your first word still sees the later ones.", attention),
             Mistake(
-                "softmax over the wrong axis",
-                WRONG_AXIS,
-                _masked(lambda s, seen: softmax(np.where(seen, s, -np.inf), axis=0)),
+                "a score of 0 taken as hidden",
+                "A visible word can have a score of exactly 0. Hide by position, not by value.",
+                {"where(visible": "where(np.tril(scores) != 0"},
             ),
-            *_scoring_mistakes(lambda s, v: padded_weights(s, np.tri(len(v), dtype=bool)) @ v),
+            *SCORING,
+            *(mistake for mistake in FETCHING if mistake.name != "no softmax"),
         ],
         hints=[
             "Change the scores before softmax sees them.",
@@ -211,19 +276,40 @@ TASKS = [
         solution=padded_weights,
         cases=[
             ([[1.0, 2.0]], [True, False]),
-            ([[1.0, 2.0, 0.5], [0.0, -1.0, 3.0], [2.0, 1.0, 1.5]], [True, True, False]),
-            ([[1, 2, 4], [0, 3, 1]], [False, True, True]),
+            ([[1.0, 2.0, 0.5], [0.3, -1.0, 3.0], [2.0, 1.0, 1.5]], [True, True, False]),
+            ([[1.0, 2.0, 4.0], [5.0, 3.0, 1.0]], [False, True, True]),
         ],
-        random_case=lambda g: (g.normal(size=(2, 4)).round(1), g.permutation([True] * 3 + [False])),
+        random_case=_padded,
+        edge_cases=[
+            ([[0.0, 1.0, 0.0]], [True, True, False]),
+            ([[-30.0, -28.0, 9.0]], [True, True, False]),
+            ([[1.0, 2.0]], [True, True]),
+        ],
         mistakes=[
-            Mistake("hidden scores filled with 0", ZERO_FILL, lambda s, real: softmax(s * real)),
-            Mistake(
-                "weights zeroed after softmax", ZEROED_AFTER, lambda s, real: softmax(s) * real
-            ),
+            *_masking("present"),
             Mistake(
                 "mask inverted",
                 "All the weight goes to the padding. `present` is True for the real words.",
-                lambda scores, present: padded_weights(scores, ~present),
+                {"where(present": "where(~present"},
+            ),
+            Mistake(
+                "rows masked for columns",
+                "`present` has an entry per key, and the keys are the columns.",
+                {"where(present": "where(present[:, None]"},
+            ),
+            Mistake(
+                "padding dropped",
+                "Padding keeps its column, with a weight of 0.",
+                lambda scores, present: softmax(scores[:, present]),
+            ),
+            Mistake(
+                "no softmax", "These are the masked scores. Weights add up to 1.", {"softmax(": "("}
+            ),
+            Mistake(
+                "softmax over the wrong axis",
+                "Your weights add up to 1 down each column. "
+                "It is each query that has 1 to share out.",
+                {"-np.inf))": "-np.inf), axis=0)"},
             ),
         ],
         hints=[

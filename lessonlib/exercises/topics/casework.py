@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from lessonlib.exercises.exercise import Exercise, Mistake
+from lessonlib.exercises.exercise import Case, Exercise, Mistake
 from lessonlib.exercises.question import Question
 from lessonlib.exercises.sorting import Sorting
+from lessonlib.exercises.topics.abstaining import scored
 from lessonlib.nn.arrays import Array
 
 
@@ -22,6 +23,12 @@ def cost_per_question(
 ) -> float:
     answered = confidence >= threshold
     return wrong_cost * np.mean(answered & ~right) + np.mean(~answered)
+
+
+def _skewed_labels(generator: np.random.Generator) -> Case:
+    """The commonest label is any of five, with under half of the examples."""
+    train = np.repeat(generator.permutation(5)[:4], [3, 2, 2, 1])
+    return generator.permutation(train), generator.integers(0, 5, generator.integers(5, 10))
 
 
 TASKS = [
@@ -111,17 +118,45 @@ TASKS = [
         "majority_baseline",
         solution=majority_baseline,
         cases=[([0, 0, 1], [1, 1, 1, 0]), ([2, 2, 2, 0, 1], [2, 0, 1, 2, 0])],
-        random_case=lambda g: (g.permutation([0, 1, 2, 2, 2, 2, 3]), g.integers(0, 4, 6)),
+        random_case=_skewed_labels,
+        edge_cases=[([1, 1, 0], [0, 2]), ([7, 7, 2], [7, 2, 7])],
         mistakes=[
             Mistake(
                 "majority taken from the test set",
                 "Even a baseline may not look at the test labels when it picks its answer.",
-                lambda train, test: majority_baseline(test, test),
+                {"bincount(train_labels)": "bincount(test_labels)"},
             ),
             Mistake(
                 "scored on the training set",
                 "A baseline must sit the same test as the model.",
-                lambda train, test: majority_baseline(train, train),
+                {"test_labels == ": "train_labels == "},
+            ),
+            Mistake(
+                "not the commonest label",
+                "Labels are names, so their middle, mean or largest means nothing. Count each one.",
+                *(
+                    {"np.argmax(np.bincount(train_labels))": f"{pick}(train_labels)"}
+                    for pick in ["np.median", "np.mean", "np.max"]
+                ),
+                {"np.argmax(np.bincount(train_labels))": "round(np.mean(train_labels))"},
+                {"np.argmax(np.bincount(train_labels))": "int(np.median(train_labels))"},
+            ),
+            Mistake(
+                "a position for a label",
+                "You use where something stands in a list as if it were the label.",
+                {"np.bincount(train_labels)": "train_labels"},
+                {"np.bincount(train_labels)": "np.unique(train_labels, return_counts=True)[1]"},
+            ),
+            Mistake(
+                "the label for its accuracy",
+                "That is the commonest label. How often is it right on the test labels?",
+                {"np.mean(test_labels == commonest)": "commonest"},
+            ),
+            Mistake(
+                "guessing evenly",
+                "This baseline always gives the commonest label. It does not guess.",
+                lambda train, test: 1 / len(set(train)),
+                lambda train, test: 1 / (train.max() + 1),
             ),
         ],
         hints=["`np.bincount` counts each label.", "Pick on one set, and score on the other."],
@@ -131,20 +166,36 @@ TASKS = [
     Exercise(
         "break_even",
         solution=break_even,
-        cases=[(4, 1), (10, 2)],
-        edge_cases=[(1, 2), (3, 3), (5, 0)],
+        cases=[(4, 1), (10, 2), (1, 2)],
+        edge_cases=[(3, 3), (5, 0), (0.5, 0.2)],
         random_case=lambda g: (int(g.integers(5, 30)), int(g.integers(1, 5))),
         mistakes=[
             Mistake(
                 "chance of error for confidence",
                 "Your threshold falls as errors get dearer. "
                 "That is the tolerable chance of being wrong.",
-                lambda wrong, abstain: abstain / wrong,
+                {"1 - abstain": "abstain"},
             ),
             Mistake(
                 "negative threshold",
                 "If abstaining is dearer than being wrong, always answer: the threshold is 0.",
-                lambda wrong, abstain: 1 - abstain / wrong,
+                {"max(0, ": "("},
+            ),
+            Mistake(
+                "sign flipped, not floored",
+                "A threshold that would be negative becomes 0.",
+                {"max(0, ": "abs("},
+            ),
+            Mistake(
+                "ratio upside down",
+                "The dearer a wrong answer, the higher the threshold should be.",
+                {"abstain_cost / wrong_cost": "wrong_cost / abstain_cost"},
+            ),
+            Mistake(
+                "divided by both costs",
+                "That is the rule for a yes against a no. "
+                "Abstaining costs the same whether or not you would have been right.",
+                {"/ wrong_cost": "/ (wrong_cost + abstain_cost)"},
             ),
         ],
         hints=[
@@ -161,17 +212,34 @@ TASKS = [
             ([0.9, 0.8, 0.3, 0.1], [True, False, False, True], 0.5, 6),
         ],
         edge_cases=[([0.5], [True], 0.5, 4), ([0.1], [False], 0.5, 4)],
-        random_case=lambda g: (g.random(6).round(2), g.random(6) < 0.6, 0.405, 5),
+        random_case=lambda g: (*scored(g), int(g.integers(2, 9))),
         mistakes=[
             Mistake(
                 "abstaining taken as free",
                 "Then never answering would be perfect. Someone has to handle those questions.",
-                lambda c, right, t, wrong: wrong * np.mean((c >= t) & ~right),
+                {" + np.mean(~answered)": ""},
             ),
             Mistake(
                 "withheld errors charged",
                 "A wrong prediction that was never given costs only the abstention.",
-                lambda c, right, t, wrong: wrong * np.mean(~right) + np.mean(c < t),
+                {"answered & ~right": "~right"},
+            ),
+            Mistake(
+                "errors counted, not priced",
+                "A wrong answer costs `wrong_cost`, not 1.",
+                {"wrong_cost * ": ""},
+            ),
+            Mistake(
+                "right answers charged",
+                "A right answer costs nothing.",
+                {"& ~right": "& right"},
+                {" & ~right": ""},
+            ),
+            Mistake(
+                "averaged over the answered",
+                "The mean is over all the questions, answered or not.",
+                {"answered & ~right": "~right[answered]"},
+                {"return ": "return (", "(~answered)": "(~answered)) / np.mean(answered)"},
             ),
         ],
         hints=["Each question is right, wrong or passed on.", "Price each, then take the mean."],

@@ -34,7 +34,8 @@ def pareto_front(accuracy: Array, latency: Array) -> list[bool]:
 
 
 def _options(generator: np.random.Generator) -> tuple[Array, Array]:
-    return generator.permutation(5) / 10 + 0.5, generator.permutation(5) * 15.0 + 10
+    size = generator.integers(3, 7)
+    return (generator.permutation(size) + 4) / 10, generator.permutation(size) * 15.0 + 10
 
 
 TASKS = [
@@ -59,19 +60,45 @@ TASKS = [
         "margin_of_error",
         solution=margin_of_error,
         cases=[(0.8, 150), (0.5, 100)],
-        edge_cases=[(1.0, 10)],
+        edge_cases=[(1.0, 10), (0.0, 10), (0.99, 100_000)],
         random_case=lambda g: (round(g.uniform(0.1, 0.9), 2), int(g.integers(20, 2000))),
+        also_right=[
+            (
+                lambda p, n: margin_of_error(p, n) * 1.959964 / 1.96,
+                "Right, with more digits than 1.96.",
+            )
+        ],
         mistakes=[
             Mistake(
                 "no square root",
                 "Your margin shrinks too fast. Four times the questions should halve it.",
-                lambda p, n: 1.96 * p * (1 - p) / n,
-                lambda p, n: 1.96 * np.sqrt(p * (1 - p)) / n,
+                {"np.sqrt(": "("},
+            ),
+            Mistake(
+                "square root misplaced",
+                "Your margin shrinks too fast. The number of questions belongs under the root too.",
+                {" / questions)": ") / questions"},
             ),
             Mistake(
                 "one standard error",
                 "That range holds the truth only about two times in three.",
-                lambda p, n: margin_of_error(p, n) / 1.96,
+                {"1.96 * ": ""},
+            ),
+            Mistake(
+                "1.96 under the root",
+                "The root gives one standard error. Multiply afterwards.",
+                {"1.96 * np.sqrt(": "np.sqrt(1.96 * "},
+            ),
+            Mistake(
+                "a factor left out",
+                "The spread depends on both the share right and the share wrong.",
+                {" * (1 - accuracy)": ""},
+                {"accuracy * (1": "(1"},
+            ),
+            Mistake(
+                "n - 1 for n",
+                "This formula divides by the number of questions itself.",
+                {"/ questions": "/ (questions - 1)"},
             ),
         ],
         hints=["Work out the standard error first.", "Everything but the 1.96 is under the root."],
@@ -96,22 +123,45 @@ TASKS = [
         "paired_error",
         solution=paired_error,
         cases=[([0.8, 0.9], [0.7, 0.6]), ([0.5, 0.7, 0.9], [0.4, 0.6, 0.8])],
-        random_case=lambda generator: tuple(generator.uniform(0.6, 0.9, (2, 5)).round(2)),
+        random_case=lambda g: tuple(g.uniform(0.6, 0.9, (2, g.integers(3, 8))).round(2)),
         mistakes=[
             Mistake(
                 "pairing ignored",
                 "You treat the two lists as unrelated, so luck that they share is counted twice.",
-                lambda a, b: np.sqrt((a.var(ddof=1) + b.var(ddof=1)) / len(a)),
+                {"np.std(gaps, ddof=1)": "np.hypot(one.std(ddof=1), other.std(ddof=1))"},
+                {"np.std(gaps, ddof=1)": "np.hypot(one.std(), other.std())"},
+            ),
+            Mistake(
+                "spreads subtracted",
+                "Subtract seed by seed first. Then measure the spread of those gaps.",
+                {"np.std(gaps, ddof=1)": "(one.std(ddof=1) - other.std(ddof=1))"},
+                {"np.std(gaps, ddof=1)": "(one.std() - other.std())"},
             ),
             Mistake(
                 "spread for standard error",
                 "That is how much one gap varies. Their mean varies less.",
-                lambda a, b: np.std(a - b, ddof=1),
+                {" / np.sqrt(len(gaps))": ""},
             ),
             Mistake(
                 "n for n - 1",
                 "Here you are estimating from a sample, so the spread needs `ddof=1`.",
-                lambda a, b: np.std(a - b) / np.sqrt(len(a)),
+                {", ddof=1": ""},
+            ),
+            Mistake(
+                "n - 1 for n",
+                "Only the spread uses n − 1. The root is of the number of seeds.",
+                {"len(gaps)": "len(gaps) - 1"},
+            ),
+            Mistake(
+                "gaps without their sign",
+                "A seed that favours the other variant is a negative gap.",
+                {"one - other": "np.abs(one - other)"},
+            ),
+            Mistake(
+                "the gap for its error",
+                "That is the mean gap. The task asks how uncertain it is.",
+                {"np.std(gaps, ddof=1)": "np.mean(gaps)"},
+                lambda one, other: np.mean(one - other),
             ),
         ],
         hints=["Subtract first, seed by seed.", "Then divide the gaps' spread by a square root."],
@@ -133,19 +183,56 @@ TASKS = [
         "best_within_budget",
         solution=best_within_budget,
         cases=[([0.9, 0.8], [60.0, 30.0], 45), ([0.7, 0.9, 0.8], [10.0, 50.0, 40.0], 45)],
-        edge_cases=[([0.8, 0.9], [60.0, 50.0], 45), ([0.8, 0.9], [10.0, 45.0], 45)],
-        random_case=lambda generator: (*_options(generator), 45),
+        edge_cases=[
+            ([0.8, 0.9], [60.0, 50.0], 45),
+            ([0.8, 0.9], [10.0, 45.0], 45),
+            ([0.9, 0.9, 0.7, 0.9], [60.0, 30.0, 20.0, 50.0], 45),
+            ([0.6, 0.9, 0.8], [30.0, 30.0, 30.0], 45),
+            ([0.9, 0.0], [60.0, 30.0], 45),
+        ],
+        random_case=lambda generator: (*_options(generator), int(generator.choice([30, 45, 60]))),
         mistakes=[
-            Mistake("budget ignored", "Your choice is too slow.", lambda a, t, budget: a.argmax()),
+            Mistake(
+                "budget ignored",
+                "Your choice is too slow.",
+                {"np.where(allowed, accuracy, -np.inf)": "accuracy"},
+                lambda accuracy, latency, budget: accuracy.argmax(),
+            ),
             Mistake(
                 "position after filtering",
                 "That is a position in the shortened list, not in the one you were given.",
-                lambda a, t, budget: a[t <= budget].argmax(),
+                {"np.where(allowed, accuracy, -np.inf)": "accuracy[allowed]"},
             ),
             Mistake(
                 "a winner when nothing qualifies",
                 "`argmax` always names something. Check first whether anything fits.",
-                lambda a, t, budget: np.argmax(a * (t <= budget)),
+                {"not np.any(allowed)": "False"},
+                {"not np.any(allowed)": "False", "-np.inf": "0"},
+            ),
+            Mistake(
+                "position found by value",
+                "A slow model can have the same accuracy as your winner, and you name that one.",
+                {"np.where(allowed, accuracy, -np.inf)": "accuracy == accuracy[allowed].max()"},
+            ),
+            Mistake(
+                "0 taken as the lowest",
+                "A model that fits the budget wins even with an accuracy of 0. "
+                "Start from something lower.",
+                {"-np.inf": "0"},
+                {"not np.any(allowed)": "not np.any(accuracy * allowed)"},
+            ),
+            Mistake(
+                "accuracy for position",
+                "The task asks where the best model is, not how accurate it is.",
+                {"int(np.argmax(": "(np.max("},
+            ),
+            Mistake(
+                "accuracy ignored",
+                "Among the models that fit, the most accurate wins.",
+                {"allowed, accuracy,": "allowed, 1,"},
+                {"allowed, accuracy,": "allowed, -latency,"},
+                {"allowed, accuracy,": "allowed, latency,"},
+                {"allowed, accuracy,": "allowed, np.arange(len(allowed)),"},
             ),
         ],
         hints=[
@@ -163,23 +250,47 @@ TASKS = [
             ([0.8, 0.8], [10.0, 20.0]),
             ([0.8, 0.9], [10.0, 10.0]),
             ([0.8, 0.8], [10.0, 10.0]),
+            ([0.8, 0.8], [20.0, 10.0]),
+            ([0.9, 0.8], [10.0, 10.0]),
+            ([0.0, 0.5], [0.0, 10.0]),
+            ([0.8], [10.0]),
         ],
         random_case=_options,
         mistakes=[
             Mistake(
                 "latency counted as a gain",
                 "Your front prefers slow models. Lower latency is better.",
-                lambda accuracy, latency: pareto_front(accuracy, -latency),
+                {"latency <": "latency >"},
             ),
             Mistake(
                 "ties kept",
-                "An equally accurate model that is slower has still been beaten.",
-                lambda a, t: ~np.any((a > a[:, None]) & (t < t[:, None]), axis=1),
+                "A model that is equal on one count and worse on the other has still been beaten.",
+                {") | (": ") & ("},
+                {" | (latency < t)": ""},
+                {"(accuracy > a) | ": ""},
             ),
             Mistake(
-                "beaten by itself",
-                "Every model is as good as itself. A rival must also be better in some way.",
-                lambda a, t: ~np.any((a >= a[:, None]) & (t <= t[:, None]), axis=1),
+                "beaten by an equal",
+                "Every model is as good as itself, and as its twin. "
+                "A rival must also be better in some way.",
+                {"no_worse & better": "no_worse"},
+                {"np.any(no_worse & better)": "np.sum(no_worse) > 1"},
+            ),
+            Mistake(
+                "one advantage taken as enough",
+                "A rival beats a model only if it is also no worse on the other count.",
+                {"no_worse & better": "better"},
+            ),
+            Mistake(
+                "only the extremes",
+                "A model can be neither the most accurate nor the quickest, and still unbeaten.",
+                lambda a, t: (a == a.max()) | (t == t.min()),
+                lambda a, t: a == a.max(),
+            ),
+            Mistake(
+                "positions for True and False",
+                "Return a True or a False for every model.",
+                {"return on_front": "return np.flatnonzero(on_front)"},
             ),
         ],
         hints=["Take one model at a time.", "Is any other no worse on both, and better on one?"],

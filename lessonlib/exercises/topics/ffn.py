@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from lessonlib.exercises.exercise import Exercise, Mistake
+from lessonlib.exercises.exercise import Exercise, Mistake, tables
 from lessonlib.exercises.question import Prediction, Question
 from lessonlib.nn import variants
 from lessonlib.nn.activations import sigmoid, silu
@@ -30,11 +30,33 @@ def ffn_parameters(width: int, hidden: int, gated: bool) -> int:
 
 PAIRS: dict[str, Any] = {
     "cases": [([-1.0], [2.0]), ([2.0], [-3.0]), ([0.5, -2.0, 0.0], [1.5, -1.0, 4.0])],
-    "edge_cases": [([-1000.0, 1000.0], [2.0, 2.0]), ([-1, 2], [2, 3])],
-    "bonus_cases": [([[1.0, -2.0, 0.5], [0.0, 3.0, -1.0]], [[2.0, 1.0, -1.0], [1.0, 0.5, 3.0]])],
-    "random_case": lambda generator: tuple(generator.normal(0, 2, (2, 4)).round(1)),
+    "edge_cases": [([-1000.0, 1000.0], [2.0, 2.0]), ([1.0, 1.0], [0.0, 1000.0])],
+    "random_case": lambda generator: tables(generator, "n", "n", spread=2),
 }
 SWAPPED = "The activation is on the wrong branch. The finding should pass unbent."
+ADDED = "A shut gate should block the finding, whatever its size. Adding cannot do that."
+BOTH = "Only the gate goes through an activation. The finding passes unbent."
+PRODUCT = "You multiply first and bend afterwards, so the gate never decides on its own."
+SIGMOID_GATE = "This is GLU: your gate never exceeds 1. SwiGLU's can."
+
+
+def _gating(bend: str) -> list[Mistake]:
+    return [
+        Mistake("branches swapped", SWAPPED, {"(gate)": "(up)", "* up": "* gate"}),
+        Mistake("gate added", ADDED, {"* up": "+ up"}),
+        Mistake(
+            "activation on both branches",
+            BOTH,
+            *({"* up": f"* {other}(up)"} for other in ["sigmoid", "silu"]),
+        ),
+        Mistake("activation of the product", PRODUCT, {") * up": " * up)"}),
+        Mistake(
+            "no activation",
+            "Your gate is the raw score. It needs its activation.",
+            {f"{bend}(": "("},
+        ),
+    ]
+
 
 TASKS = [
     Question(
@@ -73,14 +95,11 @@ TASKS = [
         solution=glu,
         **PAIRS,
         mistakes=[
-            Mistake("branches swapped", SWAPPED, lambda gate, up: glu(up, gate)),
+            *_gating("sigmoid"),
             Mistake(
-                "gate added",
-                "A shut gate should block the finding, whatever its size. Adding cannot do that.",
-                lambda gate, up: sigmoid(gate) + up,
-            ),
-            Mistake(
-                "no activation", "Your gate is not held between 0 and 1.", lambda g, up: g * up
+                "SiLU gate",
+                "This is SwiGLU. The gate of GLU stays between 0 and 1.",
+                {"sigmoid(": "silu("},
             ),
         ],
         hints=["Turn the gate score into a number from 0 to 1.", "Use it as a share of `up`."],
@@ -91,13 +110,13 @@ TASKS = [
         solution=swiglu,
         **PAIRS,
         mistakes=[
-            Mistake("branches swapped", SWAPPED, lambda gate, up: swiglu(up, gate)),
+            *_gating("silu"),
+            Mistake("sigmoid gate", SIGMOID_GATE, {"silu(": "sigmoid("}),
             Mistake(
-                "SiLU of the product",
-                "You multiply first and bend afterwards, so the gate never decides on its own.",
-                lambda gate, up: silu(gate * up),
+                "gate counted twice",
+                "`silu` already multiplies the gate by its own sigmoid.",
+                {"silu(": "gate * silu("},
             ),
-            Mistake("sigmoid gate", "This is GLU: your gate never exceeds 1. SwiGLU's can.", glu),
         ],
         hints=["It has the same shape as GLU.", 'The "Swi" is Swish, another name for SiLU.'],
         reasoning="SiLU has no ceiling, so this gate can amplify a finding as well as block it.",
@@ -105,22 +124,47 @@ TASKS = [
     Exercise(
         "gated_ffn",
         solution=gated_ffn,
-        cases=[([[2.0]], [[-0.5]], [[1.0]], [[3.0]])],
-        random_case=lambda g: tuple(
-            g.normal(size=s).round(1) for s in [(2, 2), (2, 3), (2, 3), (3, 2)]
-        ),
+        cases=[
+            ([[2.0]], [[-0.5]], [[1.0]], [[3.0]]),
+            (
+                [[1.0, -2.0], [0.0, 1.0]],
+                [[1.0, 2.0], [-1.0, 1.0]],
+                [[2.0, 0.0], [1.0, 3.0]],
+                [[1.0, -1.0], [2.0, 1.0]],
+            ),
+        ],
+        random_case=lambda generator: tables(generator, "nd", "dh", "dh", "hd"),
         mistakes=[
-            Mistake("branches swapped", SWAPPED, lambda x, g, u, d: gated_ffn(x, u, g, d)),
+            Mistake("branches swapped", SWAPPED, {"@ w_gate": "@ w_up", "@ w_up": "@ w_gate"}),
             Mistake(
                 "no layer down",
                 "These are the hidden units. They must return to the width of x.",
-                lambda x, g, u, d: swiglu(x @ g, x @ u),
+                {" @ w_down": ""},
             ),
             Mistake(
                 "brackets missing",
                 "`*` and `@` are worked left to right, so the gate multiplies x before x has been "
                 "through its own layer. Add brackets.",
-                lambda x, g, u, d: silu(x @ g) * x @ u @ d,
+                {"(x @ w_up)": "x @ w_up"},
+            ),
+            Mistake("sigmoid gate", SIGMOID_GATE, {"silu(": "sigmoid("}),
+            Mistake("gate added", ADDED, {") * (": ") + ("}),
+            Mistake("activation on both branches", BOTH, {"* (x": "* silu(x"}),
+            Mistake(
+                "activation of the product",
+                PRODUCT,
+                {"w_gate) * (x @ w_up)": "w_gate * (x @ w_up))"},
+            ),
+            Mistake(
+                "gate left out",
+                "This is a plain FFN: one of the two layers up goes unused.",
+                {" * (x @ w_up)": ""},
+                {"w_gate) * (x @ w_up)": "w_up)"},
+            ),
+            Mistake(
+                "residual included",
+                "This exercise asks for the FFN alone, without the residual.",
+                {"return hidden": "return x + hidden"},
             ),
         ],
         hints=[
@@ -139,13 +183,38 @@ TASKS = [
         mistakes=[
             Mistake(
                 "biases forgotten",
-                "You count the matrices only. Every neuron also has a bias.",
-                lambda width, hidden, gated: (3 if gated else 2) * width * hidden,
+                "Every neuron has a bias, in every layer. Some or all of yours are not counted.",
+                {" + hidden": "", " + width": ""},
+                {" + hidden": ""},
+                {" + width": ""},
+                {"* one_layer_up": "* width * hidden + hidden"},
+            ),
+            Mistake(
+                "a bias per input",
+                "A layer has a bias for each of its neurons, which is each of its outputs.",
+                {" + width": " + hidden"},
+                {" + hidden": " + width"},
+                {" + hidden": " + width", " + width": " + hidden"},
+                {" + hidden": " + 1", " + width": " + 1"},
             ),
             Mistake(
                 "gate not counted",
                 "Your gated FFN is no larger than the plain one, but its gate has its own layer.",
-                lambda width, hidden, gated: ffn_parameters(width, hidden, False),
+                {"(2 if gated else 1)": "1"},
+            ),
+            Mistake(
+                "gate always counted",
+                "A plain FFN has one layer up, not two.",
+                {"(2 if gated else 1)": "2"},
+                {"2 if gated else 1": "1 if gated else 2"},
+            ),
+            Mistake(
+                "gate doubles everything",
+                "The gate adds one layer up. There is still one layer down.",
+                {"one_layer_up + down": "(one_layer_up + down)"},
+            ),
+            Mistake(
+                "no layer down", "The hidden units must also return to the width.", {" + down": ""}
             ),
         ],
         hints=[

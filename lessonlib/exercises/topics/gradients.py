@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lessonlib.exercises.exercise import Exercise, Mistake, curve_inputs
+from lessonlib.exercises.exercise import Case, Exercise, Mistake, curve_inputs, tables
 from lessonlib.exercises.question import Prediction, Question
 from lessonlib.nn import activations as nn
 from lessonlib.nn.activations import sigmoid
@@ -37,6 +37,14 @@ def _returns_the_function(function: nn.Activation) -> Mistake:
     return Mistake("the function, not its slope", feedback, function)
 
 
+def _any_slope_at_the_corner(slopes: Array, z: Array) -> Array:
+    return np.where((z == 0) & (slopes >= 0) & (slopes <= 1), 0, slopes)
+
+
+def _mostly_off(generator: np.random.Generator) -> Case:
+    return (tables(generator, "nd")[0] - 0.65,)
+
+
 TASKS = [
     Prediction(
         "confident_neuron",
@@ -60,13 +68,25 @@ TASKS = [
                 "z * (1 - z) on the input",
                 "Your slope goes negative, yet sigmoid only ever rises. That shortcut is written "
                 "in terms of sigmoid's output, and z is its input.",
-                lambda z: z * (1 - z),
+                {"sigmoid(z)": "z"},
+                {"1 - output": "1 - z"},
+                {"output * ": "z * "},
             ),
             Mistake(
                 "sigmoid applied twice",
                 "Your slope never gets near 0, even where the curve is flat. "
                 "The input goes through sigmoid once too often.",
-                lambda z: nn.sigmoid_slope(sigmoid(z)),
+                {"sigmoid(z)": "sigmoid(sigmoid(z))"},
+            ),
+            Mistake(
+                "1 - z inside the sigmoid",
+                "It is the output that is taken from 1, after sigmoid has been applied.",
+                {"(1 - output)": "sigmoid(1 - z)"},
+            ),
+            Mistake(
+                "tanh's rule for sigmoid",
+                "1 minus the square is tanh's slope. Sigmoid's is a product.",
+                {"output * (1 - output)": "1 - output ** 2"},
             ),
             Mistake(
                 "nan at the extremes",
@@ -90,18 +110,29 @@ TASKS = [
             Mistake(
                 "tanh applied twice",
                 "Your slope stays large where tanh is flat. The input meets tanh once too often.",
-                lambda z: nn.tanh_slope(np.tanh(z)),
+                {"np.tanh(z)": "np.tanh(np.tanh(z))"},
             ),
             Mistake(
                 "no square",
                 "tanh is equally steep at z and −z, but your slopes differ. "
                 "Something should remove the sign.",
-                lambda z: 1 - np.tanh(z),
+                {" ** 2": ""},
             ),
             Mistake(
                 "1 - z² on the input",
                 "Your slope goes negative. The shortcut uses tanh's output, and z is its input.",
-                lambda z: 1 - z**2,
+                {"np.tanh(z)": "z"},
+            ),
+            Mistake(
+                "square misplaced",
+                "It is tanh's output that is squared, before it is taken from 1.",
+                {"(z) ** 2": "(z ** 2)"},
+                {"1 - np.tanh(z)": "(1 - np.tanh(z))"},
+            ),
+            Mistake(
+                "sigmoid's rule for tanh",
+                "Output times (1 − output) is sigmoid's slope. tanh has its own.",
+                lambda z: np.tanh(z) * (1 - np.tanh(z)),
             ),
             _returns_the_function(nn.ACTIVATIONS["tanh"]),
         ],
@@ -144,14 +175,13 @@ TASKS = [
         solution=relu_slope,
         reference=nn.relu_slope,
         **curve_inputs(),
-        also_right=[
-            (lambda z: z >= 0, "You chose slope 1 at the corner. PyTorch chooses 0; both work.")
-        ],
+        leeway=_any_slope_at_the_corner,
         mistakes=[
             Mistake(
                 "slope -1 on the left",
                 "ReLU is flat for negative z, but your slope says that it falls there.",
                 np.sign,
+                {"1.0, 0.0": "1.0, -1.0"},
             ),
             _returns_the_function(nn.ACTIVATIONS["relu"]),
         ],
@@ -164,29 +194,51 @@ TASKS = [
         solution=count_dead,
         cases=[
             ([[-1.0, 2.0]],),
-            ([[-1.0, 2.0, -3.0], [-2.0, -1.0, -0.5]],),
-            ([[0.0, 1.0], [-1.0, -4.0], [-2.0, 0.5]],),
+            ([[-1.0, 2.0, -3.0], [-2.0, -1.0, -4.0]],),
             ([[0.1, 2.0], [3.0, 0.2]],),
         ],
-        random_case=lambda generator: (generator.normal(-0.6, 1, (3, 5)).round(1),),
+        random_case=_mostly_off,
+        edge_cases=[
+            ([[0.0, 1.0], [-1.0, -4.0], [-2.0, 0.5]],),
+            ([[0.0, 0.0], [0.0, 0.0]],),
+            ([[0.001, -1.0], [-9.0, -1.0]],),
+        ],
         mistakes=[
             Mistake(
                 "counts examples",
                 "You count rows in which every unit is off. A unit is a column.",
-                lambda scores: np.sum(np.all(scores <= 0, axis=1)),
-                lambda scores: np.sum(np.all(scores < 0, axis=1)),
+                {"axis=0": "axis=1"},
             ),
             Mistake(
                 "off once counted as dead",
                 "A healthy ReLU is off for some examples. A dead one has no example left.",
-                lambda scores: np.sum(np.any(scores <= 0, axis=0)),
-                lambda scores: np.sum(np.any(scores < 0, axis=0)),
-                lambda scores: np.sum(scores <= 0),
+                {"np.any": "np.all"},
+                {"np.any(scores > 0, axis=0)": "scores > 0"},
             ),
             Mistake(
                 "a score of 0 counted as on",
                 "At a score of exactly 0, ReLU gives 0, so the unit is off.",
-                lambda scores: np.sum(np.all(scores < 0, axis=0)),
+                {"scores > 0": "scores >= 0"},
+            ),
+            Mistake(
+                "off on average counted as dead",
+                "One positive score keeps a unit alive, however negative the others are.",
+                {"np.any(scores > 0, axis=0)": "scores.sum(axis=0).round(9) > 0"},
+            ),
+            Mistake(
+                "counts the living",
+                "These are the units that are on for some example.",
+                {"~ever_on": "ever_on"},
+            ),
+            Mistake(
+                "scores taken for outputs",
+                "These are the scores before ReLU, so an off unit's is negative, not 0.",
+                {"scores > 0": "scores != 0"},
+            ),
+            Mistake(
+                "share for count",
+                "The task asks how many units are dead, not what share of them.",
+                {"int(np.sum(": "(np.mean("},
             ),
         ],
         hints=[
@@ -228,8 +280,22 @@ TASKS = [
                 "Moving z changes two things: the value being gated, and the gate. "
                 "Your slope does not add up both effects.",
                 sigmoid,
-                lambda z: z * nn.sigmoid_slope(z),
+                {"gate + z": "z"},
                 nn.sigmoid_slope,
+            ),
+            Mistake(
+                "a factor left out",
+                "Each term is one part's slope times the other part, unchanged. "
+                "One of yours lacks that factor.",
+                {"z * gate * (": "gate * ("},
+                {"gate + z": "1 + z"},
+                {"z * gate * (": "z * ("},
+            ),
+            Mistake("z for its slope", "The slope of z itself is 1.", {"gate + z": "z * gate + z"}),
+            Mistake(
+                "z * (1 - z) on the input",
+                "Sigmoid's slope is written in terms of its output, and z is its input.",
+                {"gate * (1 - gate)": "z * (1 - z)"},
             ),
             _returns_the_function(nn.ACTIVATIONS["silu"]),
         ],

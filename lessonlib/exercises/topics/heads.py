@@ -1,10 +1,8 @@
 """Thresholds, metrics, tags and calibration."""
 
-from typing import Any
-
 import numpy as np
 
-from lessonlib.exercises.exercise import Case, Exercise, Mistake
+from lessonlib.exercises.exercise import Case, Exercise, Mistake, tables
 from lessonlib.exercises.question import Prediction, Question
 from lessonlib.nn import metrics
 from lessonlib.nn.activations import sigmoid, softmax
@@ -42,17 +40,17 @@ def _decisions(*rows: str) -> Case:
 
 
 def _random_decisions(generator: np.random.Generator) -> Case:
-    return tuple(np.r_[True, generator.random(7) < 0.5] for _ in range(2))
+    """With at least one hit, and often far more of one answer than of the other."""
+    size = generator.integers(4, 10)
+    return tuple(
+        np.r_[True, generator.random(size) < generator.uniform(0.2, 0.8)] for _ in range(2)
+    )
 
 
-def _unguarded(hits: Any, claimed: Any, present: Any) -> tuple[Any, Any, Any]:
-    precision, recall = hits / claimed, hits / present
-    return precision, recall, 2 * precision * recall / (precision + recall)
-
-
-def _plain_mean(predicted: Array, actual: Array) -> tuple[float, float, float]:
-    precision, recall, _ = precision_recall_f1(predicted, actual)
-    return precision, recall, (precision + recall) / 2
+def _batch_with_targets(generator: np.random.Generator) -> Case:
+    (logits,) = tables(generator, "nk", spread=2)
+    untied = logits + np.arange(logits.shape[1]) / 100
+    return untied, generator.integers(logits.shape[1], size=len(logits))
 
 
 TASKS = [
@@ -72,17 +70,47 @@ TASKS = [
         "total_cost",
         solution=total_cost,
         cases=[(*_decisions("y", "n"), 5, 2), (*_decisions("yynyn", "ynynn"), 3, 0.5)],
-        random_case=lambda generator: (*_random_decisions(generator), 7, 2),
+        random_case=lambda g: (
+            *_random_decisions(g),
+            int(g.integers(5, 10)),
+            int(g.integers(2, 5)),
+        ),
+        edge_cases=[
+            (*_decisions("yn", "yn"), 5, 2),
+            (*_decisions("nnn", "yyy"), 5, 2),
+            (*_decisions("yn", "ny"), 0, 2),
+        ],
         mistakes=[
             Mistake(
                 "costs swapped",
                 "A false yes is one that the model said, and that was not true.",
-                lambda said, true, yes, no: total_cost(said, true, no, yes),
+                {"* false_yes_cost": "* false_no_cost", "* false_no_cost": "* false_yes_cost"},
             ),
             Mistake(
                 "errors counted, not priced",
                 "Every error counts as 1 here. The two kinds have their own costs.",
-                lambda said, true, yes, no: np.sum(said != true),
+                {" * false_yes_cost": "", " * false_no_cost": ""},
+            ),
+            Mistake(
+                "one price for both errors",
+                "Count the two kinds of error apart, since each has its own cost.",
+                {"* false_no_cost": "* false_yes_cost"},
+                {"* false_yes_cost": "* false_no_cost"},
+                lambda said, true, yes, no: np.sum(said != true) * (yes + no),
+            ),
+            Mistake(
+                "one kind of error left out",
+                "Both a false yes and a false no cost something.",
+                {" + false_noes * false_no_cost": ""},
+                {"false_yeses * false_yes_cost + ": ""},
+            ),
+            Mistake(
+                "right answers charged",
+                "An error needs both conditions: what the model said, and that it was not so.",
+                {" & ~actual": "", " & actual": ""},
+                {"& ~actual": "& actual", "& actual": "& ~actual"},
+                {"& ~actual": "& actual"},
+                {"& actual": "& ~actual"},
             ),
         ],
         hints=["Count each kind of error first.", "`predicted & ~actual` marks the false yeses."],
@@ -100,31 +128,49 @@ TASKS = [
             _decisions("n", "n"),
         ],
         random_case=_random_decisions,
+        returns=["precision", "recall", "F1"],
         mistakes=[
             Mistake(
                 "precision and recall swapped",
                 "Precision judges the yeses that the model gave. "
                 "Recall judges those it should have.",
-                lambda predicted, actual: precision_recall_f1(actual, predicted),
+                {"np.sum(predicted),": "np.sum(actual),", "np.sum(actual))": "np.sum(predicted))"},
             ),
             Mistake(
                 "F1 as the arithmetic mean",
                 "A plain average lets one good score hide one bad score. F1 stays near the worse.",
-                _plain_mean,
+                {"2 * precision * recall / (precision + recall)": "(precision + recall) / 2"},
+            ),
+            Mistake(
+                "F1 without its 2",
+                "When precision and recall are both 1, F1 should be 1 too.",
+                {"2 * precision": "precision"},
+            ),
+            Mistake(
+                "right noes counted as hits",
+                "A hit is a yes that was true. Agreeing on a no is not one.",
+                {"predicted & actual": "predicted == actual"},
+            ),
+            Mistake(
+                "divided by all questions",
+                "Each score divides by a number of yeses: those given, or those that were true.",
+                *(
+                    {f"np.sum({name})": f"len({name})" for name in names}
+                    for names in (["predicted"], ["actual"], ["predicted", "actual"])
+                ),
             ),
             Mistake(
                 "division by zero",
                 "With no yeses, or no hits, there is nothing to divide by. "
                 "Return 0 for that score.",
-                lambda p, a: _unguarded(np.sum(p & a), p.sum(), a.sum()),
-                lambda p, a: _unguarded(int(np.sum(p & a)), int(p.sum()), int(a.sum())),
+                {"hits == 0": "False"},
             ),
             Mistake(
                 "(n, 1) against (n,)",
                 "A column met a flat array, so NumPy compared every prediction with every label. "
                 "Keep both arrays flat.",
                 lambda p, a: precision_recall_f1(*np.broadcast_arrays(p[:, None], a)),
-                lambda p, a: _unguarded(np.sum(p[:, None] & a), p.sum(), a.sum()),
+                {"predicted & actual": "predicted[:, None] & actual"},
             ),
         ],
         hints=[
@@ -138,22 +184,57 @@ TASKS = [
     Exercise(
         "multi_label",
         solution=multi_label,
-        cases=[([0.3], 0.5), ([2.0, 1.5, -1.0], 0.5), ([-0.5, -2.0, 0.9], 0.3), ([1.0, 3.0], 0.8)],
-        edge_cases=[([-1000.0, 1000.0], 0.5), ([-1, 1], 0.6)],
-        random_case=lambda generator: (generator.normal(0, 2, (2, 4)).round(2) + 0.005, 0.4),
+        cases=[([0.3], 0.5), ([2.0, 1.0, -1.0], 0.5), ([-0.5, -2.0, 0.9], 0.3), ([1.0, 3.0], 0.8)],
+        edge_cases=[
+            ([-1000.0, 1000.0], 0.5),
+            ([0.0, 1.0], 0.5),
+            ([0.0, 0.0], 0.4),
+            ([-3.0, -2.0], 0.5),
+        ],
+        random_case=lambda g: (*tables(g, "nk", spread=2), round(g.uniform(0.1, 0.9), 2) + 0.005),
+        also_right=[
+            (
+                lambda logits, threshold: sigmoid(logits) >= threshold,
+                "Right. You also keep a tag whose chance is exactly the threshold; either rule "
+                "is in use.",
+            )
+        ],
         mistakes=[
             Mistake(
                 "softmax before the threshold",
                 "Your tags compete for a total of 1, so two strong tags weaken each other.",
-                lambda logits, threshold: softmax(logits) > threshold,
+                {"sigmoid(": "softmax("},
             ),
             Mistake(
                 "threshold applied to the logits",
                 "The threshold is a chance from 0 to 1, and logits are on another scale.",
-                lambda logits, threshold: logits > threshold,
+                {"sigmoid(": "("},
+                {"> threshold": "> sigmoid(threshold)"},
             ),
             Mistake(
-                "threshold ignored", "Your cut is always at 0.5.", lambda logits, _: logits > 0
+                "threshold ignored",
+                "Your cut is always at 0.5.",
+                {"> threshold": "> 0.5"},
+                {"> threshold": ">= 0.5"},
+            ),
+            Mistake(
+                "chances for decisions",
+                "These are the chances. Compare them with the threshold.",
+                {" > threshold": ""},
+            ),
+            Mistake(
+                "only the top tag",
+                "Any number of tags may apply, or none.",
+                lambda z, _: z == z.max(-1, keepdims=True),
+                lambda z, _: z.argmax(-1),
+            ),
+            Mistake(
+                "tags picked out",
+                "Return a True or a False in every tag's place, not only the tags that pass.",
+                lambda z, t: z[multi_label(z, t)],
+                lambda z, t: sigmoid(z)[multi_label(z, t)],
+                lambda z, t: np.where(multi_label(z, t)),
+                lambda z, t: np.where(multi_label(z, t))[0],
             ),
         ],
         hints=["Each tag is its own yes/no question.", "Turn logits into chances, then compare."],
@@ -174,24 +255,42 @@ TASKS = [
     Exercise(
         "overconfidence",
         solution=overconfidence,
-        cases=[([[2.0, 0.0]], [1]), ([[2.0, 0.0, 1.0], [0.0, 0.5, -1.0]], [0, 1])],
-        random_case=lambda g: (g.normal(0, 2, (4, 3)).round(2), g.integers(0, 3, 4)),
+        cases=[([[2.0, 0.0]], [1]), ([[2.0, 0.0, 1.0], [0.0, 1.0, -1.0]], [0, 1])],
+        random_case=_batch_with_targets,
+        edge_cases=[([[3.0, 0.0, 0.0], [0.0, 0.0, 3.0]], [1, 2])],
         mistakes=[
             Mistake(
                 "logit taken for confidence",
                 "A confidence lies from 0 to 1. The top logit does not.",
-                lambda z, y: z.max(-1).mean() - np.mean(z.argmax(-1) == y),
+                {"softmax(logits)": "logits"},
             ),
             Mistake(
                 "confidence in the right class",
                 "Confidence is the share of the class that the model chose, right or wrong.",
-                lambda z, y: softmax(z)[range(len(y)), y].mean() - np.mean(z.argmax(-1) == y),
+                {
+                    "np.max(softmax(logits), axis=-1)": "softmax(logits)[range(len(targets)), "
+                    "targets]"
+                },
+            ),
+            Mistake(
+                "all shares averaged",
+                "Confidence is each row's top share alone.",
+                {"np.max(softmax(logits), axis=-1)": "softmax(logits)"},
+            ),
+            Mistake(
+                "sigmoid for a choice",
+                "One class is chosen among several, so the shares come from softmax.",
+                {"softmax(": "sigmoid("},
+            ),
+            Mistake(
+                "count for share",
+                "Accuracy is the share of right answers, not their number.",
+                {"np.mean(right)": "np.sum(right)"},
             ),
             Mistake(
                 "sign dropped",
                 "A model that is too sure should come out positive, and a modest one negative.",
-                lambda z, y: -overconfidence(z, y),
-                lambda z, y: abs(overconfidence(z, y)),
+                {"np.mean(confidence) - ": "-np.mean(confidence) + "},
             ),
         ],
         hints=[

@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from lessonlib.exercises.exercise import Exercise, Mistake
+from lessonlib.exercises.exercise import Case, Exercise, Mistake, tables
 from lessonlib.exercises.question import Prediction, Question
+from lessonlib.exercises.topics.softmax import TOTAL_MISTAKES, shift_mistakes
+from lessonlib.exercises.topics.transformer import eps_mistakes
 from lessonlib.nn import layers
 from lessonlib.nn.activations import softmax
 from lessonlib.nn.arrays import Array
@@ -28,27 +30,53 @@ def attention_softmax(scores: Array) -> Array:
     return weights / np.sum(weights, axis=-1, keepdims=True)
 
 
+def _padded(generator: np.random.Generator) -> Case:
+    (hidden,) = tables(generator, "nd")
+    return hidden, generator.permutation(len(hidden)) < generator.integers(1, len(hidden))
+
+
+def _predictions(generator: np.random.Generator) -> Case:
+    (logits,) = tables(generator, "nv")
+    return logits, generator.integers(logits.shape[1], size=len(logits))
+
+
 TASKS = [
     Exercise(
         "mean_pool",
         solution=mean_pool,
-        cases=[([[1.0, 2.0], [3.0, 6.0], [9.0, 9.0]], [True, True, False])],
-        random_case=lambda g: (g.normal(size=(4, 3)).round(1), g.permutation([True] * 3 + [False])),
+        cases=[([[1.0, 2.0], [4.0, 7.0], [9.0, 9.0]], [True, True, False])],
+        random_case=_padded,
+        edge_cases=[([[0.0, 2.0], [0.0, 0.0], [3.0, 1.0]], [True, True, True])],
         mistakes=[
             Mistake(
                 "padding averaged in",
                 "A sentence's vector would change with the length of its neighbours in the batch.",
-                lambda hidden, present: hidden.mean(axis=0),
+                {"hidden[present]": "hidden"},
             ),
             Mistake(
                 "divided by the padded length",
                 "You leave the padding out of the sum, but still count it.",
-                lambda hidden, present: (hidden * present[:, None]).mean(axis=0),
+                {"hidden[present]": "hidden * present[:, None]"},
+            ),
+            Mistake(
+                "padding summed in",
+                "You divide by the real rows, but add up all of them.",
+                {"np.mean(hidden[present], axis=0)": "hidden.sum(0) / present.sum()"},
             ),
             Mistake(
                 "averaged over features",
                 "You get a number per token. A sentence vector has one per feature.",
-                lambda hidden, present: hidden[present].mean(axis=-1),
+                {"axis=0": "axis=-1"},
+            ),
+            Mistake(
+                "mask inverted",
+                "You average the padding. `present` is True for the real rows.",
+                {"[present]": "[~present]"},
+            ),
+            Mistake(
+                "padding taken to be last",
+                "Padding may stand anywhere. Let `present` pick the rows.",
+                {"[present]": "[: present.sum()]"},
             ),
         ],
         hints=["`hidden[present]` keeps the real rows.", "Average down the columns."],
@@ -80,22 +108,36 @@ TASKS = [
         solution=rms_norm,
         reference=layers.rms_norm,
         cases=[([[3.0, 4.0]], 1e-5), ([[1.0, 3.0], [10.0, 50.0]], 0.5)],
-        edge_cases=[([[0.0, 0.0]], 1e-5), ([[3, 4]], 1e-5)],
-        random_case=lambda generator: (generator.normal(1, 2, (2, 3)).round(1), 0.01),
+        edge_cases=[([[0.0, 0.0]], 1e-5), ([[-2.0, -2.0, 0.0]], 1e-5)],
+        random_case=lambda g: (*tables(g, "nd", spread=2), g.choice([0.01, 0.1]).item()),
         mistakes=[
             Mistake(
-                "mean removed", "That is layer norm. This one only rescales.", layers.layer_norm
+                "mean removed",
+                "That is layer norm. This one only rescales.",
+                layers.layer_norm,
+                {"return x": "return (x - x.mean(-1, keepdims=True))"},
             ),
             Mistake(
-                "sum for mean",
+                "sum instead of mean",
                 "Your outputs shrink as the model gets wider.",
-                lambda x, eps: x / np.sqrt(np.sum(x**2, -1, keepdims=True) + eps),
+                {"np.mean": "np.sum"},
             ),
             Mistake(
                 "variance for mean square",
                 "Variance measures distance from the mean. Here it is the distance from 0.",
-                lambda x, eps: x / np.sqrt(x.var(-1, keepdims=True) + eps),
+                {"np.mean(x ** 2": "np.var(x"},
             ),
+            Mistake(
+                "squared after the mean",
+                "Square each entry first, or positive and negative ones cancel.",
+                {"x ** 2, axis=-1, keepdims=True)": "x, axis=-1, keepdims=True) ** 2"},
+            ),
+            Mistake(
+                "the size for the result",
+                "That is each row's size. The row is then divided by it.",
+                {"return x / ": "return "},
+            ),
+            *eps_mistakes("mean_square"),
         ],
         hints=["Root, mean, square: work from right to left.", "Last axis, with `keepdims`."],
         reasoning="It is layer norm without the centring, "
@@ -104,21 +146,44 @@ TASKS = [
     Exercise(
         "next_token_loss",
         solution=next_token_loss,
-        cases=[([[1.0, 3.0], [2.0, -1.0]], [0, 1])],
-        random_case=lambda generator: (
-            generator.normal(size=(4, 4)).round(1),
-            generator.permutation(4),
-        ),
+        cases=[
+            ([[1.0, 3.0], [2.0, -1.0]], [0, 1]),
+            ([[1.0, 3.0], [2.0, -1.0], [0.0, 1.0]], [0, 1, 1]),
+        ],
+        random_case=_predictions,
         mistakes=[
             Mistake(
-                "no shift",
+                "targets not shifted",
                 "You score each row against the token that it has just read, not the one to come.",
                 cross_entropy,
+                {"tokens[1:]": "tokens[:-1]"},
+                {"logits[:-1]": "logits[1:]"},
             ),
             Mistake(
                 "shifted the wrong way",
                 "You score each row against the token before it.",
-                lambda logits, tokens: cross_entropy(logits[1:], tokens[:-1]),
+                {"logits[:-1]": "logits[1:]", "tokens[1:]": "tokens[:-1]"},
+            ),
+            Mistake(
+                "last row given a target",
+                "Nothing follows the last token, so its row has no target. Leave it out.",
+                {"logits[:-1]": "logits", "tokens[1:]": "np.roll(tokens, -1)"},
+            ),
+            Mistake(
+                "softmax twice",
+                "`cross_entropy` takes logits, and applies softmax itself.",
+                {"logits[:-1]": "softmax(logits[:-1])"},
+            ),
+            Mistake(
+                "one prediction scored",
+                "Every row but the last makes a prediction. The loss is their mean.",
+                {"logits[:-1]": "logits[-1]", "tokens[1:]": "tokens[-1]"},
+                {"logits[:-1]": "logits[-2]", "tokens[1:]": "tokens[-1]"},
+            ),
+            Mistake(
+                "sum instead of mean",
+                "Your loss grows with the length of the text.",
+                {"float(": "(len(tokens) - 1) * ("},
             ),
         ],
         hints=[
@@ -166,20 +231,28 @@ TASKS = [
         solution=attention_softmax,
         shortcut="softmax",
         reference=softmax,
-        cases=[([[[1.0, -np.inf], [0.5, 2.0]]],)],
-        edge_cases=[([[[1000.0, -np.inf], [-1000.0, -1001.0]]],)],
-        random_case=lambda generator: (generator.normal(size=(2, 2, 3)).round(1),),
+        cases=[
+            ([[[1.0, -np.inf], [0.5, 2.0]]],),
+            ([[[1.0, 0.0], [3.0, 2.0]], [[0.0, 2.0], [1.0, 4.0]]],),
+        ],
+        edge_cases=[
+            ([[[1000.0, -np.inf], [-1000.0, -1001.0]]],),
+            ([[[0.0, 5000.0, 1.0]], [[0.0, 0.0, -np.inf]]],),
+        ],
+        random_case=lambda generator: (tables(generator, "hqk")[0][:2, :3],),
         mistakes=[
             Mistake(
                 "axis 1 for the last axis",
                 "With heads in front, axis 1 holds the queries. The keys are on the last axis.",
-                lambda scores: softmax(scores, axis=1),
+                {"axis=-1": "axis=1"},
             ),
             Mistake(
-                "no shift",
-                "Real scores can be large enough to overflow, or to round to 0. Shift each row.",
-                lambda scores: np.exp(scores) / np.exp(scores).sum(-1, keepdims=True),
+                "hidden scores filled with 0",
+                "A score of 0 is an ordinary score. Leave minus infinity as it is.",
+                lambda scores: softmax(np.nan_to_num(scores, neginf=0)),
             ),
+            *shift_mistakes("scores")[:2],
+            *TOTAL_MISTAKES,
         ],
         hints=["It is lesson 03's softmax.", "`axis=-1` works for any number of leading axes."],
         reasoning="exp(-inf) is 0, so the mask needs no special handling once the row is shifted.",

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from lessonlib.exercises.exercise import Exercise, Mistake
+from lessonlib.exercises.exercise import Case, Exercise, Mistake, tables
 from lessonlib.exercises.question import Prediction, Question
 from lessonlib.nn import metrics
-from lessonlib.nn.activations import sigmoid, softmax
+from lessonlib.nn.activations import sigmoid
 from lessonlib.nn.arrays import Array
 from lessonlib.nn.sampling import sampling_shares
 
@@ -31,13 +31,15 @@ def top_p(shares: Array, p: float) -> Array:
     return kept / np.sum(kept)
 
 
-def _kept_only(shares: Array, keep: Array) -> Array:
-    return shares * keep / np.sum(shares * keep)
+def _ranks(generator: np.random.Generator) -> Array:
+    return generator.integers(1, 9, generator.integers(3, 9))
 
 
-def _stops_short(shares: Array, p: float) -> Array:
-    reached = np.array([shares[shares >= share].sum() for share in shares])
-    return _kept_only(shares, reached <= p)
+def _shares_and_p(generator: np.random.Generator) -> Case:
+    """Unequal hundredths that add up to 1, and a p that no running total hits."""
+    few = generator.choice(np.arange(1, 22), generator.integers(2, 5), replace=False)
+    shares = generator.permutation([*few, 100 - few.sum()]) / 100
+    return shares, round(generator.integers(30, 99) / 100 + 0.005, 3)
 
 
 TASKS = [
@@ -46,15 +48,28 @@ TASKS = [
         solution=recall_at_k,
         reference=metrics.recall_at_k,
         cases=[([1, 3], 1), ([1, 2, 3, 7], 3)],
-        random_case=lambda generator: (generator.integers(1, 9, 6), int(generator.integers(1, 6))),
+        random_case=lambda generator: (_ranks(generator), int(generator.integers(1, 6))),
+        edge_cases=[([4, 5], 1), ([1, 1], 10)],
         mistakes=[
+            Mistake("rank k left out", "Ranks start at 1, so rank k counts.", {"<= k": "< k"}),
+            Mistake("exactly k", "A passage ranked above k was found too.", {"<= k": "== k"}),
+            Mistake("count for share", "Recall lies from 0 to 1.", {"np.mean": "np.sum"}),
             Mistake(
-                "off by one", "Ranks start at 1, so rank k counts.", lambda r, k: np.mean(r < k)
+                "divided by k",
+                "Recall is a share of the questions, and there is one rank for each.",
+                {"np.mean(ranks <= k)": "np.sum(ranks <= k) / k"},
             ),
             Mistake(
-                "exactly k", "A passage ranked above k was found too.", lambda r, k: np.mean(r == k)
+                "the first k questions",
+                "k limits the rank, not how many questions are looked at.",
+                {"ranks <= k": "ranks[:k]"},
+                {"ranks <= k": "ranks[:k] <= k"},
             ),
-            Mistake("count for share", "Recall lies from 0 to 1.", lambda r, k: np.sum(r <= k)),
+            Mistake(
+                "ranks averaged",
+                "You average the ranks that were found. Recall is the share of them.",
+                {"ranks <= k": "ranks[ranks <= k]"},
+            ),
         ],
         hints=["Which ranks count as found?", "The mean of True and False values is a share."],
         reasoning="Each question is found or not, and recall is the share that are.",
@@ -64,18 +79,29 @@ TASKS = [
         solution=mean_reciprocal_rank,
         reference=metrics.mean_reciprocal_rank,
         cases=[([1, 2],), ([1, 1, 40],)],
-        random_case=lambda generator: (generator.integers(1, 12, 5),),
+        random_case=lambda generator: (_ranks(generator),),
         mistakes=[
             Mistake(
                 "reciprocal of the mean",
                 "One very poor rank swamps your score. Give each question its credit, "
                 "then average.",
-                lambda ranks: 1 / ranks.mean(),
+                {"np.mean(1 / ranks)": "1 / np.mean(ranks)"},
             ),
             Mistake(
                 "ranks counted from 0",
                 "These ranks already start at 1, so first place should earn full credit.",
-                lambda ranks: np.mean(1 / (ranks + 1)),
+                {"/ ranks": "/ (ranks + 1)"},
+            ),
+            Mistake(
+                "no reciprocal",
+                "That is the mean rank. Each question's credit is 1 over its rank.",
+                {"1 / ranks": "ranks"},
+            ),
+            Mistake(
+                "reciprocal rounded down",
+                "With whole numbers, `//` and `np.reciprocal` give 0 for every rank but the "
+                "first. Use `/`.",
+                {"1 / ranks": "1 // ranks"},
             ),
         ],
         hints=["Read the name from right to left.", "`1 / ranks` works entry by entry."],
@@ -97,19 +123,29 @@ TASKS = [
         "best_relevance",
         solution=best_relevance,
         cases=[([-5.0, -9.0, -9.0],), ([1.0, 3.0],)],
-        random_case=lambda generator: (generator.normal(-1, 3, 4).round(1),),
+        random_case=lambda generator: (tables(generator, "n", spread=3)[0] - 1,),
+        edge_cases=[([4.0, 4.0],), ([0.0, -2.0],), ([-1000.0, 1000.0, 0.0],)],
         mistakes=[
             Mistake(
                 "softmax share read as relevance",
                 "Your score is high whenever one passage beats the rest, even if all are bad.",
-                lambda logits: softmax(logits).max(),
+                {"sigmoid(np.max(logits))": "np.max(softmax(logits))"},
+                {"np.max(logits)": "np.max(softmax(logits))"},
             ),
             Mistake(
                 "first taken as best",
                 "The passages are in no particular order.",
-                lambda logits: sigmoid(logits[0]),
+                {"np.max(logits)": "logits[0]"},
             ),
-            Mistake("logit for chance", "The result should lie from 0 to 1.", np.max),
+            Mistake("logit for chance", "The result should lie from 0 to 1.", {"sigmoid(": "("}),
+            Mistake(
+                "every passage counted",
+                "Only the best passage is judged.",
+                {"np.max(": "np.mean("},
+                {"np.max(": "np.sum("},
+                lambda logits: sigmoid(logits).mean(),
+                sigmoid,
+            ),
         ],
         hints=["Pick the best passage first.", "Then judge it alone, as a yes/no question."],
         reasoning="Choosing needs a comparison, but judging must not depend on the rivals.",
@@ -134,33 +170,71 @@ TASKS = [
     Exercise(
         "top_p",
         solution=top_p,
-        edge_cases=[([0.25, 0.5, 0.125, 0.125], 0.75)],
+        edge_cases=[
+            ([0.25, 0.5, 0.125, 0.125], 0.75),
+            ([0.375, 0.25, 0.375], 0.7),
+            ([0.0, 0.75, 0.25], 1.0),
+            ([0.5, 0.0, 0.5], 0.9),
+        ],
         reference=lambda shares, p: sampling_shares(np.log(shares), top_p=p),
         cases=[([0.6, 0.3, 0.1], 0.8), ([0.1, 0.7, 0.2], 0.5), ([0.15, 0.05, 0.5, 0.3], 0.9)],
-        random_case=lambda g: (
-            g.permutation([0.04, 0.11, 0.17, 0.26, 0.42]),
-            round(g.integers(3, 10) / 10 + 0.005, 3),
-        ),
+        random_case=_shares_and_p,
         mistakes=[
             Mistake(
                 "not renormalised",
                 "The shares that you keep no longer add up to 1.",
-                lambda shares, p: shares * (top_p(shares, p) > 0),
+                {" / np.sum(kept)": ""},
+            ),
+            Mistake(
+                "divided by p",
+                "The words that you keep usually add up to more than p. "
+                "Divide by their real total.",
+                {"/ np.sum(kept)": "/ p"},
             ),
             Mistake(
                 "stops one word short",
                 "The word that takes the total past p must be kept too, or nothing may be left.",
-                _stops_short,
+                {"np.sum(kept) >= p": "np.sum(kept) > p", "break": "kept[word] = 0; break"},
+                {"break": "kept[word] = 0; break"},
+            ),
+            Mistake(
+                "one word too many at exactly p",
+                "A total of exactly p has reached it.",
+                {">= p": "> p"},
             ),
             Mistake(
                 "p used as a floor",
                 "p is a target for the running total, not a minimum for each word.",
-                lambda shares, p: _kept_only(shares, shares >= p),
+                *(
+                    {
+                        "= shares[word]": f"= shares[word] * (shares[word] >= {floor})",
+                        "break": "pass",
+                    }
+                    for floor in ["p", "1 - p"]
+                ),
+            ),
+            Mistake(
+                "not likeliest first",
+                "The running total must start from the likeliest word. "
+                "`np.argsort` alone starts from the smallest.",
+                {"np.argsort(-shares)": "np.argsort(shares)"},
+                {"np.argsort(-shares)": "range(len(shares))"},
             ),
             Mistake(
                 "order lost",
                 "Your result is sorted, so the shares no longer line up with their words.",
-                lambda shares, p: np.sort(top_p(shares, p))[::-1],
+                {"return kept": "return np.sort(kept)[::-1]"},
+            ),
+            Mistake(
+                "cut words dropped",
+                "A word that is cut keeps its place, with a share of 0.",
+                {"return kept": "return kept[kept > 0]"},
+                {"return kept": "return -np.sort(-kept[kept > 0])"},
+            ),
+            Mistake(
+                "softmax for rescaling",
+                "These are shares already. Dividing by their total is enough.",
+                {"kept / np.sum(kept)": "softmax(kept)"},
             ),
         ],
         hints=[

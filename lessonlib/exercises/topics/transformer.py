@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lessonlib.exercises.exercise import Exercise, Mistake
+from lessonlib.exercises.exercise import Case, Exercise, Mistake, tables
 from lessonlib.exercises.question import Prediction, Question
 from lessonlib.nn import layers
 from lessonlib.nn.activations import relu, softmax
@@ -28,36 +28,70 @@ def next_word_shares(hidden: Array, head: Array) -> Array:
     return softmax(hidden[-1] @ head)
 
 
-def _normed(x: Array, eps: float, axis: int | None = -1, ddof: int = 0) -> Array:
-    return (x - x.mean(axis, keepdims=True)) / np.sqrt(x.var(axis, ddof=ddof, keepdims=True) + eps)
+def _prompt(generator: np.random.Generator) -> Case:
+    embedding, step = tables(generator, "vd", "d")
+    return generator.integers(len(embedding), size=generator.integers(2, 6)), embedding, step
 
 
-def _tables(generator: np.random.Generator, *shapes: tuple[int, ...]) -> tuple[Array, ...]:
-    return tuple(generator.normal(size=shape).round(1) for shape in shapes)
+def eps_mistakes(spread: str) -> list[Mistake]:
+    """For a norm that divides by `np.sqrt(spread + eps)`."""
+    return [
+        Mistake(
+            "eps unused",
+            "The `eps` that your function is given makes no difference to its result.",
+            *({" + eps": fixed} for fixed in ["", " + 1e-5", " + 1e-6"]),
+        ),
+        Mistake(
+            "eps misplaced",
+            "This is right only while eps is negligible. Check where the formula adds it.",
+            {f"np.sqrt({spread} + eps)": f"(np.sqrt({spread}) + eps)"},
+            {" + eps)": ") + eps"},
+        ),
+    ]
 
 
 TASKS = [
     Exercise(
         "embed",
         solution=embed,
-        cases=[([1, 0], [[1.0, 2.0], [3.0, 5.0]], [0.1, 0.3])],
-        random_case=lambda g: (g.integers(0, 4, 3), *_tables(g, (4, 2), (2,))),
+        cases=[
+            ([1, 0], [[1.0, 2.0], [3.0, 5.0]], [0.1, 0.3]),
+            ([1, 1, 0], [[1.0, 2.0], [3.0, 5.0]], [0.5, 0.25]),
+        ],
+        random_case=_prompt,
+        edge_cases=[([1], [[1.0, 2.0], [3.0, 5.0]], [0.1, 0.3])],
         mistakes=[
             Mistake(
                 "no position",
                 "A word gets the same vector wherever it stands.",
-                lambda tokens, embedding, step: embedding[tokens],
-                lambda tokens, embedding, step: embedding[tokens] + step,
+                {" + places * step": ""},
+                {"places * step": "step"},
             ),
             Mistake(
                 "token number used as position",
                 "You move each word by its row in the table. Use its place in the prompt.",
-                lambda tokens, embedding, step: embedding[tokens] + tokens[:, None] * step,
+                {"np.arange(len(tokens))": "tokens"},
+            ),
+            Mistake(
+                "position used as token number",
+                "You look up row 0, row 1 and so on, whatever the words are.",
+                {"embedding[tokens]": "embedding[places[:, 0]]"},
             ),
             Mistake(
                 "positions start at 1",
                 "Every row is one step too far. The first word is at place 0.",
-                lambda tokens, embedding, step: embed(tokens, embedding, step) + step,
+                {"places * step": "(places + 1) * step"},
+            ),
+            Mistake(
+                "a repeated word keeps its first place",
+                "`.index` finds a word's first place only. Count the places as you go.",
+                {"np.arange(len(tokens))": "(tokens == tokens[:, None]).argmax(1)"},
+            ),
+            Mistake(
+                "flat array for a column",
+                "Your places line up with the features. "
+                "Each row needs its own: make them a column.",
+                {"[:, None]": ""},
             ),
         ],
         hints=[
@@ -76,30 +110,34 @@ TASKS = [
             ([[1.0, 3.0], [10.0, 50.0]], 1e-5),
             ([[1.0, 2.0, 4.0]], 0.5),
         ],
-        edge_cases=[([[3.0, 3.0]], 1e-5), ([[1, 2, 6]], 1e-5)],
-        bonus_cases=[([1.0, 2.0, 6.0], 1e-5)],
-        random_case=lambda generator: (generator.normal(1, 3, (2, 4)).round(1), 0.01),
+        edge_cases=[([[3.0, 3.0]], 1e-5), ([[0.0, 0.0, 0.0], [0.0, 1.0, 50.0]], 1e-5)],
+        random_case=lambda g: (*tables(g, "nd", spread=3), g.choice([0.01, 0.1]).item()),
         mistakes=[
             Mistake(
                 "n - 1 variance",
                 "Your outputs are a little too small. You are estimating from a sample, as "
                 "statistics does; layer norm uses the plain mean of the squared distances.",
-                lambda x, eps: _normed(x, eps, ddof=1),
+                {"np.var(x,": "np.var(x, ddof=1,"},
             ),
             Mistake(
                 "across tokens instead of features",
                 "One word's result depends on the other words. Each row should be normed alone.",
-                lambda x, eps: _normed(x, eps, axis=0),
-                lambda x, eps: _normed(x, eps, axis=None),
+                {"axis=-1": "axis=0"},
+                {"axis=-1": "axis=None"},
+            ),
+            *eps_mistakes("variance"),
+            Mistake(
+                "mean not removed",
+                "Your rows do not average 0.",
+                {"(x - mean)": "x"},
+                layers.rms_norm,
             ),
             Mistake(
-                "eps misplaced",
-                "This is right only while eps is negligible. Check where the formula adds it.",
-                lambda x, eps: _normed(x, 0),
-                lambda x, eps: _normed(x, 1e-5),
-                lambda x, eps: (x - x.mean(-1, keepdims=True)) / (x.std(-1, keepdims=True) + eps),
+                "root taken twice",
+                "`np.std` is already the root of the variance. "
+                "The formula has the variance under its root.",
+                {"np.var(": "np.std("},
             ),
-            Mistake("mean not removed", "Your rows do not average 0.", layers.rms_norm),
         ],
         hints=[
             "`np.mean` and `np.var` take an axis.",
@@ -111,25 +149,39 @@ TASKS = [
     Exercise(
         "ffn_with_residual",
         solution=ffn_with_residual,
-        cases=[([[1.0, -2.0]], [[1.0, 0.5], [1.0, -1.0]], [[2.0, 1.0], [-1.0, 3.0]])],
-        random_case=lambda generator: _tables(generator, (2, 2), (2, 3), (3, 2)),
+        cases=[
+            ([[1.0, -2.0]], [[1.0, 0.5], [1.0, -1.0]], [[2.0, 1.0], [-1.0, 3.0]]),
+            ([[1.0, -2.0], [3.0, 1.0]], [[1.0, 0.5], [1.0, -1.0]], [[2.0, 1.0], [-1.0, 3.0]]),
+        ],
+        random_case=lambda generator: tables(generator, "nd", "dh", "hd"),
         mistakes=[
             Mistake(
                 "no residual",
                 "The FFN's output replaces the word. It should be a correction to it.",
-                lambda x, up, down: relu(x @ up) @ down,
+                {"x + ": ""},
             ),
             Mistake(
                 "no activation",
                 "Your two layers collapse into one, as in lesson 01.",
-                lambda x, up, down: x + x @ up @ down,
+                {"relu(": "("},
             ),
             Mistake(
                 "activation in the wrong place",
-                "The activation belongs between the two layers.",
-                lambda x, up, down: x + relu(x @ up @ down),
-                lambda x, up, down: x + relu(x) @ up @ down,
-                lambda x, up, down: x + relu(relu(x @ up) @ down),
+                "The activation belongs between the two layers, and only there.",
+                {"up) @ down": "up @ down)"},
+                {"(x @ up)": "(x) @ up"},
+                {"relu(x @ up) @ down": "relu(relu(x @ up) @ down)"},
+                lambda *case: relu(ffn_with_residual(*case)),
+            ),
+            Mistake(
+                "residual in the wrong place",
+                "The input is added last, after the layer down.",
+                {"x + relu(x @ up)": "(x + relu(x @ up))"},
+            ),
+            Mistake(
+                "norm included",
+                "This exercise stops before the norm.",
+                lambda *case: layers.layer_norm(ffn_with_residual(*case)),
             ),
         ],
         hints=["Up, ReLU, down.", "Then add the input."],
@@ -141,19 +193,33 @@ TASKS = [
         "next_word_shares",
         solution=next_word_shares,
         cases=[([[1.0, 0.0], [0.5, 2.0]], [[1.0, -1.0], [0.5, 1.0]])],
-        random_case=lambda generator: _tables(generator, (3, 2), (2, 4)),
+        random_case=lambda generator: tables(generator, "nd", "dv"),
+        edge_cases=[([[1.0, 2.0]], [[1.0, -1.0, 0.0], [0.5, 1.0, 0.0]])],
         mistakes=[
             Mistake(
                 "reads the wrong word",
                 "Under the causal mask, only one row has seen the whole prompt. Which?",
-                lambda hidden, head: softmax(hidden[0] @ head),
-                lambda hidden, head: softmax(hidden.mean(axis=0) @ head),
-                lambda hidden, head: softmax(hidden @ head),
+                *(
+                    {"hidden[-1]": wrong}
+                    for wrong in ["hidden[0]", "hidden.mean(0)", "hidden.sum(0)", "hidden"]
+                ),
             ),
             Mistake(
-                "no softmax",
-                "These are logits: they do not add up to 1.",
-                lambda hidden, head: hidden[-1] @ head,
+                "last column for last row",
+                "A word is a row of `hidden`.",
+                {"hidden[-1]": "hidden[:, -1]"},
+                {"[-1] @ head)": " @ head)[:, -1]"},
+            ),
+            Mistake("no softmax", "These are logits: they do not add up to 1.", {"softmax(": "("}),
+            Mistake(
+                "softmax before the head",
+                "Softmax comes last: it turns the head's scores into shares.",
+                {"[-1] @ head)": "[-1]) @ head"},
+            ),
+            Mistake(
+                "a word for the shares",
+                "You pick the likeliest word. The task asks for every word's share.",
+                {"softmax(": "np.argmax("},
             ),
         ],
         hints=["Pick one row of `hidden`.", "Multiply by the head, then make shares."],
