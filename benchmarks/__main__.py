@@ -3,7 +3,7 @@
 import importlib
 import sys
 
-PARTS = ["sliders", "lessons", "training", "heads", "quality", "models", "grading"]
+PARTS = ["sliders", "lessons", "training", "heads", "quality", "models", "checker", "grading"]
 
 if unknown := set(sys.argv[1:]) - set(PARTS):
     sys.exit(f"No such part: {', '.join(unknown)}. Choose from {', '.join(PARTS)}.")
