@@ -40,11 +40,14 @@ def _holds_tags(cells: dict[int, str], heading: str) -> bool:
     combinations = _combinations(distinct, MARKS)
     if not (several := [found for found in combinations if len(found) > 1]):
         return False
-    lists = all(map(LIST.fullmatch, distinct))
-    if lists or plain(heading).endswith(("tags", "labels")) or _parts_occur_alone(combinations):
+    if all(map(LIST.fullmatch, distinct)) or plain(heading).endswith(("tags", "labels")):
         return True
-    recurs = max(Counter(part for found in several for part in found).values()) > 1
-    if not recurs and not any(re.search("[;|]", cell) for cell in distinct):
+    is_marked = any(re.search("[;|]", cell) for cell in distinct)  # labels rarely hold these
+    if _parts_occur_alone(combinations):
+        # One cell such as "Finance, I think" does not make a whole column into tags.
+        if is_marked or len(several) > 1 or all({part} in combinations for part in several[0]):
+            return True
+    elif not is_marked and max(Counter(part for found in several for part in found).values()) == 1:
         return False
     row, cell = next((row, cell) for row, cell in cells.items() if len(_split(cell, MARKS)) > 1)
     raise Refusal(

@@ -83,7 +83,7 @@ def _text(content: bytes) -> dict[str, Sheet]:
     )["encoding"]
     if encoding is None:
         raise Refusal("The file is not text, nor a workbook. Save it as xlsx or CSV.")
-    text = content.decode(encoding, "replace").replace("\ufeff", "")
+    text = content.decode(encoding, "replace").replace("\ufeff", "").replace("\0", "")
     lines = io.StringIO(text, newline="").readlines()
     named = "" if content.isascii() else f" ({encoding})"
     return {

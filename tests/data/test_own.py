@@ -146,6 +146,7 @@ def test_flaws_are_reported_by_row():
             'text,label\na,"Sales, EU"\nb,"Sales, US"\n',
             "Row 2: 'Sales, EU' could be one label or several",
         ),
+        ('text,label\na,"HR, I think"\nb,HR\n', "Row 2: 'HR, I think' could be one label"),
         ("PK\x03\x04 cut off", "damaged"),
         ("\x00\x01\x02", "not text"),
     ],
