@@ -80,13 +80,14 @@ def measure():
     yield Row("Checking: first in a kernel, with a plot", "s", cold(first_check, True)["check"])
 
     draw, known = random.Random(0), list(zip(*data.routing().train, strict=True))
+    words = sorted({word for text, _ in known for word in text.split() if word.isalpha()})
     for count, suffix, write in [
         (25_000, "csv", csv_bytes),
         (100_000, "csv", csv_bytes),
         (100_000, "xlsx", xlsx_bytes),
     ]:
-        rows = [
-            (f"{text} ticket {n}", label)
+        rows = [  # with enough stray words that few rows are rewordings of another
+            (" ".join([text, *draw.sample(words, 6), f"ticket {n}"]).replace("?", ""), label)
             for n, (text, label) in enumerate(draw.choices(known, k=count))
         ]
         with tempfile.TemporaryDirectory() as folder:

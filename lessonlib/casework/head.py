@@ -16,8 +16,10 @@ from lessonlib.data.questions import shown
 from lessonlib.data.spreadsheets import write_new
 from lessonlib.data.text import split_words
 from lessonlib.nn.arrays import Array
+from lessonlib.progress import with_progress
 
-LEAST_FAMILIAR = 0.4  # passes 97% of real validation questions and at most 1% of random letters
+BATCH = 5000  # texts whose features are in memory at once
+LEAST_FAMILIAR = 0.4  # passes about 97% of real validation questions, and 1% of random letters
 
 
 def familiarity(classifier: Classifier, texts: Sequence[str]) -> Array:
@@ -56,8 +58,11 @@ class Head:
 
     def answer(self, texts: Iterable[str]) -> list[dict[str, Any]]:
         """What the head says to each question, and whether it would say it."""
-        if not (texts := require_texts(texts)):
-            return []
+        texts = require_texts(texts)
+        starts = with_progress(range(0, len(texts), BATCH), "Answering")
+        return [reply for start in starts for reply in self._answer(texts[start : start + BATCH])]
+
+    def _answer(self, texts: list[str]) -> list[dict[str, Any]]:
         labels, sure = self.classifier.predict(texts), confidence(self.classifier, texts)
         answered = is_answered(sure, self.threshold)
         return [

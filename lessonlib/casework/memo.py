@@ -6,7 +6,6 @@ from pathlib import Path
 from lessonlib.assistant.classifier import TAG_THRESHOLD
 from lessonlib.assistant.encoder import WORDS
 from lessonlib.casework.discovery import designs_for
-from lessonlib.casework.fitting import SPARE
 from lessonlib.casework.page import memo_page, save_page
 from lessonlib.casework.study import Study
 from lessonlib.data.questions import shown
@@ -42,17 +41,11 @@ def _design(study: Study) -> Html:
 
 def _evidence(study: Study) -> Html:
     sizes = {name: len(positions) for name, positions in study.parts.items()}
-    rewordings = len(study.questions.distinct) - study.fitted.groups
     content = paragraph(
         f"Trained on {sizes['train']:,} questions, calibrated and thresholded on "
-        f"{sizes['validation']:,}, tested on {sizes['test']:,}. "
-        + (
-            f"{rewordings:,} rewordings were kept with their originals; the {sizes[SPARE]:,} "
-            "outside training were not scored. "
-            if rewordings and not study.too_thin
-            else ""
-        )
-        + f"One answer takes {study.latency_ms[0]:.1f} ms "
+        f"{sizes['validation']:,}, tested on {sizes['test']:,}. With rewordings counted as one, "
+        f"the file has {study.fitted.groups:,} questions, and each is scored at most once. "
+        f"One answer takes {study.latency_ms[0]:.1f} ms "
         f"(95th percentile {study.latency_ms[1]:.1f} ms) on the machine that wrote this."
     )
     classes = study.per_class()
@@ -65,17 +58,13 @@ def _evidence(study: Study) -> Html:
 
 
 def _limits(study: Study) -> Html:
-    limits = [
+    limits = (
         "The test questions come from the same file as the training ones. Questions that mean the "
-        "same in other words can flatter the result, unless a column groups them. Off-topic "
-        "questions were not tested. The head labels questions; it does not answer them."
-    ]
-    if len(study.tries) > 1:
-        limits.append(
-            f"At least {len(study.tries)} set-ups were tested. If this one was picked for its "
-            "score, confirm it on new questions."
-        )
-    return paragraph(" ".join([*limits, *study.questions.warnings]))
+        "same in other words can flatter the result, unless a column groups them; so can picking "
+        "the best of several set-ups. Off-topic questions were not tested. The head labels "
+        "questions; it does not answer them."
+    )
+    return paragraph(" ".join([limits, *study.questions.warnings]))
 
 
 def memo(study: Study, title: str, kinds: Mapping[str, str], decision: str) -> Html:

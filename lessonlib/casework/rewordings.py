@@ -1,6 +1,7 @@
 """Find the texts that are rewordings of one another, so that a split can keep them together."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from sys import intern  # one copy of each word, however often it is used
 
 import numpy as np
 import regex
@@ -12,6 +13,7 @@ from lessonlib.nn.arrays import Array
 
 LEAST_LIKENESS = 0.7  # a cosine; at 0.6, chains of look-alikes join half of CLINC150
 ROUNDS = 24
+BATCH = 5000  # pairs compared at once
 COURTESIES = frozenset(
     split_words(
         "hi hello hey dear greetings morning afternoon evening please pls kindly sorry thanks "
@@ -45,7 +47,10 @@ def _clauses(text: str) -> list[list[str]]:
     """Its words by clause, without numbers, courtesies and short clauses such as "Hi Sam"."""
     clauses = [split_words(clause) for clause in CLAUSE_END.split(text)]
     said = [c for c in clauses if len(c) > 3 or COURTESIES.isdisjoint(c)] or clauses
-    return [[w for w in clause if w not in COURTESIES and not NUMBER.search(w)] for clause in said]
+    return [
+        [intern(w) for w in clause if w not in COURTESIES and not NUMBER.search(w)]
+        for clause in said
+    ]
 
 
 def _alike(vectors: csr_array) -> Iterator[tuple[Array, Array]]:
@@ -63,9 +68,11 @@ def _alike(vectors: csr_array) -> Iterator[tuple[Array, Array]]:
         drawn = np.minimum.reduceat(tickets[vectors.indices], starts)
         order, earlier = np.lexsort((earlier, drawn)), drawn
         same = drawn[order[1:]] == drawn[order[:-1]]
-        one, other = order[1:][same], order[:-1][same]
-        cosine = vectors[one].multiply(vectors[other]).sum(axis=1) / (sizes[one] * sizes[other])
-        yield one[cosine >= LEAST_LIKENESS], other[cosine >= LEAST_LIKENESS]
+        pairs = np.array([order[1:][same], order[:-1][same]])
+        for one, other in np.array_split(pairs, 1 + pairs.shape[1] // BATCH, axis=1):
+            shared = vectors[one].multiply(vectors[other]).sum(axis=1)
+            alike = shared >= LEAST_LIKENESS * sizes[one] * sizes[other]
+            yield one[alike], other[alike]
 
 
 def _equal(keys: Sequence[str]) -> tuple[Array, Array]:

@@ -31,7 +31,7 @@ class Study:
 
     def __init__(self, source: Questions | CaseFolder, settings: dict[str, Any]) -> None:
         self.source = source
-        self.tries: dict[tuple[Any, ...], tuple[dict[str, Any], Trial, Trial]] = {}
+        self._tries: dict[tuple[Any, ...], tuple[dict[str, Any], Trial, Trial]] = {}
         self._fitted_for: tuple[Questions, str] | None = None
         self._outcome: Fitted | Exception
         self._use(settings)
@@ -74,8 +74,8 @@ class Study:
             "encoder": self.encoder.rpartition("/")[2],
         }
         key = *about.values(), fitted.test.confidence.tobytes()
-        self.tries.pop(key, None)  # the latest comes last
-        self.tries[key] = about, fitted.validation, fitted.test
+        self._tries.pop(key, None)  # the latest comes last
+        self._tries[key] = about, fitted.validation, fitted.test
 
     @property
     def parts(self) -> dict[str, list[int]]:
@@ -158,7 +158,7 @@ class Study:
         """A row for each file, set of mends and encoder that was tried, at the present costs."""
         self.fitted  # noqa: B018  (the present one is among them)
         rows = []
-        for about, tuned, test in self.tries.values():
+        for about, tuned, test in self._tries.values():
             costs = self._costs(is_answered(test.confidence, self._threshold(tuned)), test.right)
             cost = mean_interval(costs, 0, self._most)
             scores = {"test accuracy": str(_share(test.right)), "test cost": cost.in_units()}

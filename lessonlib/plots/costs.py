@@ -25,7 +25,7 @@ def priced_answers(figure: Figure, confidence: Array, right: Array, abstain_cost
     strip.set(title=title, xlabel="confidence", xlim=(-0.02, 1.02), ylim=(-0.5, 1.5))
     strip.set_yticks([0, 1], ["wrong", "right"])
     top = 1.2 * abstain_cost or 1
-    categories(price, ["with the head", "people alone"], title="Cost per question", ylim=(0, top))
+    categories(price, ["with the\nhead", "people\nalone"], title="Cost per question", ylim=(0, top))
     dashed = {"color": INK, "linestyle": "--", "linewidth": 1.2}
     key(figure, {"break-even": dashed, "answered": {"color": BLUE, "alpha": 0.2, "linewidth": 9}})
 

@@ -127,7 +127,8 @@ class Memo(Live):
         folder: CaseFolder,
     ) -> None:
         self.result, self.kinds, self.folder = result, kinds, folder
-        self.form = MemoForm(self._pressed, title=folder["title"], decision=folder["decision"])
+        typed = {name: folder[name] for name in ("title", "decision")}
+        self.form = MemoForm(self._pressed, place=str(folder.path), **typed)
         self.form.observe(self._typed, ["title", "decision"])
         self.outcome = widgets.HTML()
         super().__init__("The memo", self._render, self.form, self.outcome)
@@ -141,13 +142,14 @@ class Memo(Live):
         return memo(self.result(), self.title, self.kinds(), self.form.decision)
 
     def show(self, content: Html) -> None:
-        if content.html != self.view.value:
+        if content != self.content:
             self.outcome.value = ""  # "Saved" was about another page
         super().show(content)
 
     def _typed(self, _: Any) -> None:
         self.refresh()
         self.folder.update(title=self.form.title, decision=self.form.decision)
+        self.form.kept = [self.form.title, self.form.decision]
 
     def _pressed(self) -> None:
         self.outcome.value = outcome_of(self._save).html

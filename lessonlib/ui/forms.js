@@ -64,10 +64,22 @@ function memo(model) {
   const decision = make("textarea", { value: model.get("decision"), rows: 4, style });
   decision.placeholder = "What do you recommend, why, and what would change your mind?";
   const typed = () => ({ title: title.value, decision: decision.value });
-  title.oninput = decision.oninput = () => {
+  const place = `lessonlib memo ${model.get("place")}`;
+  function send() {
+    sessionStorage.setItem(place, JSON.stringify(typed()));
     model.set(typed());
     model.save_changes();
-  };
+  }
+  title.oninput = decision.oninput = send;
+  model.on("change:kept", () => {
+    const [keptTitle, keptDecision] = model.get("kept");
+    if (keptTitle === title.value && keptDecision === decision.value) sessionStorage.removeItem(place);
+  });
+  const draft = JSON.parse(sessionStorage.getItem(place)); // typed while no kernel was listening
+  if (draft) {
+    [title.value, decision.value] = [draft.title, draft.decision];
+    send();
+  }
   // The click carries the text, since changes are held back while the kernel is busy.
   const save = button("Save the memo and predictions", () => ask(typed(), [], "Saving."));
   return [make("label", {}, "Title", title), make("label", {}, "Decision", decision), save, status];

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from anywidget import AnyWidget
-from traitlets import Int, Unicode
+from traitlets import Int, List, Unicode
 
 from lessonlib.data.sheets import MOST_BYTES, SUFFIXES
 
@@ -50,6 +50,9 @@ class MemoForm(_Form):
     kind = Unicode("memo").tag(sync=True)
     title = Unicode().tag(sync=True)
     decision = Unicode().tag(sync=True)
+    # The browser holds a draft, under the name `place`, until both texts are reported as `kept`.
+    place = Unicode().tag(sync=True)
+    kept = List(Unicode()).tag(sync=True)
 
     def receive(self, message: dict[str, Any], buffers: list[memoryview]) -> None:
         self.title, self.decision = message["title"], message["decision"]

@@ -1,6 +1,7 @@
 """Controls that improve a study: more data, mended labels and a pretrained encoder."""
 
 from collections.abc import Callable
+from html import escape
 from typing import Any
 
 import ipywidgets as widgets
@@ -10,7 +11,7 @@ from lessonlib.casework.folder import CaseFolder
 from lessonlib.casework.mending import doubtful_labels, mend
 from lessonlib.casework.study import Study
 from lessonlib.data.questions import Questions
-from lessonlib.markup import Html, card, paragraph, table
+from lessonlib.markup import Html, card, table
 from lessonlib.models.names import ENCODER
 from lessonlib.ui.live import Live, change
 
@@ -73,8 +74,9 @@ class Improver(Live):
         self.choices = {p: _label_menu(questions, p) for p in unseen[:LABELS_SHOWN]}
         lines = []
         for position, choice in self.choices.items():
+            row = questions.rows[position]
             text = f"{questions.texts[position]:.200} ({doubts[position]})"
-            line = paragraph(f"Row {questions.rows[position]}: {text}").html
+            line = f'<span class="mathjax_ignore">Row {row}: {escape(text)}</span>'
             lines.append(widgets.HBox([choice, widgets.HTML(line)]))
         done = widgets.HTML(card("No other label looks doubtful.").html)
         self._form.children = [*lines, self.apply] if lines else [done]

@@ -36,11 +36,6 @@ def outcome_of(act: Callable[[], str]) -> Html:
     return card(done, "\n".join(notes), "good")
 
 
-def html_widget() -> widgets.HTML:
-    widget = widgets.HTML(layout={"max_width": "100%", "overflow": "auto"})
-    return widget.add_class("jp-RenderedHTMLCommon")  # JupyterLab's style for tables
-
-
 class Live:
     """`render` should read the notebook's variables each time, and be quick if none has changed.
 
@@ -48,7 +43,9 @@ class Live:
     """
 
     def __init__(self, name: str, render: Callable[[], Html], *controls: widgets.Widget) -> None:
-        self.name, self.render, self.view = name, render, html_widget()
+        self.name, self.render, self.content = name, render, Html("", "")
+        self.view = widgets.HTML(layout={"max_width": "100%", "overflow": "auto"})
+        self.view.add_class("jp-RenderedHTMLCommon")  # JupyterLab's style for tables
         self.widget = widgets.VBox([*controls, self.view])
         if earlier := _views.get(name):
             earlier.retire()
@@ -60,7 +57,8 @@ class Live:
         self.show(or_card(self.render))
 
     def show(self, content: Html) -> None:
-        self.content, self.view.value = content, content.html
+        self.content = content
+        self.view.value = f'<div style="line-height:1.5">{content.html}</div>'
 
     def retire(self) -> None:
         self.widget.children = [self.view]

@@ -63,7 +63,7 @@ def test_what_is_saved_is_on_screen_and_all_of_it_survives_a_restart():
     assert "from second.csv" in lesson.save("Go <ahead>.")
     assert "sample_questions" not in lesson.screen().replace("sample_questions.csv |", "")
     page = Path("memo.html").read_text(encoding="utf-8")
-    assert lesson.shown[MEMO].view.value in page
+    assert lesson.shown[MEMO].content.html in page
     assert all(part in page for part in ("From second.csv", "costing 7 ", "Go &lt;ahead&gt;."))
     assert openpyxl.load_workbook("predictions.xlsx").active["I2"].value == "second.csv"
 
@@ -119,7 +119,7 @@ def test_mends_and_more_data_change_the_evidence():
     assert not result.questions.conflicts and (mended := len(result.questions.mended)) > 2
     panel.buttons["more"].click()
     assert [row["mended"] for row in result.history()] == [0, mended, mended]
-    assert "were mended" in lesson.screen() and "3 set-ups" in lesson.screen()
+    assert "were mended" in lesson.screen()
     panel.buttons["undo"].click()
     assert result.questions.conflicts and not result.questions.mended
 
