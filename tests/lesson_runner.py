@@ -2,8 +2,11 @@
 
 import ast
 import linecache
+from functools import cache
 
 import nbformat
+
+from lessonlib.course import NOTEBOOKS
 
 
 def code_cells(path):
@@ -24,3 +27,10 @@ def run_lesson(path):
     namespace = {"__name__": "__main__"}
     shown = [run_cell(c.source, namespace, f"{path.stem}-{c.id}.py") for c in code_cells(path)]
     return namespace, shown
+
+
+@cache
+def lesson(number):
+    """As `run_lesson`, by a number such as "03", run once for all the tests that only read it."""
+    (path,) = NOTEBOOKS.glob(f"{number}_*.ipynb")
+    return run_lesson(path)

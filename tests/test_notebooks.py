@@ -13,7 +13,7 @@ from lessonlib.exercises import Exercise, Question, Verdict, tasks_by_topic
 from lessonlib.saving import WIDGET_VIEW
 from lessonlib.ui import TextBox
 from lessonlib.ui.explorer import Explorer
-from tests.lesson_runner import code_cells, run_cell, run_lesson
+from tests.lesson_runner import code_cells, lesson, run_cell
 
 LEAST = {"00": (1, 1, 1), "12": (2, 3, 4)}  # explorers, code exercises, questions; else (3, 4, 2)
 every_lesson = pytest.mark.parametrize("path", lessons(), ids=lambda path: path.stem)
@@ -65,11 +65,13 @@ def drive(explorer):
 
 @every_lesson
 def test_every_control_works_and_every_revealed_answer_passes(path):
-    namespace, shown = run_lesson(path)
+    namespace, shown = lesson(path.name[:2])
+    namespace = dict(namespace)
     assert {v.status for v in shown if isinstance(v, Verdict)} == {"not attempted"}
     explorers = [value for value in shown if isinstance(value, Explorer)]
     for explorer in explorers:
         drive(explorer)
+        explorer.set(**explorer.presets["Reset"])
 
     tasks, _ = tasks_of(path)
     exercises = [task for task in tasks if isinstance(task, Exercise)]

@@ -1,34 +1,27 @@
 """The checker: `check` an answer, ask for a `hint`, `reveal` the reasoning, see your `progress`."""
 
-import difflib
-import importlib
-import pkgutil
-from functools import cache
 from typing import Any
 
-from lessonlib.exercises import topics as _topics
+from lessonlib.exercises.catalogue import get, tasks_by_topic
 from lessonlib.exercises.exercise import Exercise
 from lessonlib.exercises.overview import course_progress, lesson_progress
+from lessonlib.exercises.parts import Parts
 from lessonlib.exercises.question import Prediction, Question
-from lessonlib.exercises.task import Task
 from lessonlib.exercises.verdict import Verdict
 from lessonlib.markup import Html
 
-__all__ = ["Exercise", "Question", "Verdict", "ask", "check", "get", "hint", "progress", "reveal"]
-
-
-@cache
-def tasks_by_topic() -> dict[str, list[Task]]:
-    names = [module.name for module in pkgutil.iter_modules(_topics.__path__)]
-    return {name: importlib.import_module(f"{_topics.__name__}.{name}").TASKS for name in names}
-
-
-def get(name: str) -> Task:
-    tasks = {task.name: task for topic in tasks_by_topic().values() for task in topic}
-    if name not in tasks:
-        nearest = ", ".join(difflib.get_close_matches(str(name), tasks, cutoff=0))
-        raise ValueError(f"No exercise is named {name!r:.60}. The nearest names are: {nearest}.")
-    return tasks[name]
+__all__ = [
+    "Exercise",
+    "Parts",
+    "Question",
+    "Verdict",
+    "ask",
+    "check",
+    "get",
+    "hint",
+    "progress",
+    "reveal",
+]
 
 
 def get_question(name: str) -> Question:

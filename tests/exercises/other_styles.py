@@ -1,7 +1,9 @@
 """Right answers to every exercise, written unlike its solution."""
 
+import importlib
 import math
 import statistics
+from pathlib import Path
 
 import numpy as np
 from scipy import special, stats
@@ -194,3 +196,6 @@ OTHER_STYLES = {
         ),
     ],
 }
+
+for _file in Path(__file__).parent.glob("styles_*.py"):  # a topic's own
+    OTHER_STYLES |= importlib.import_module(f"tests.exercises.{_file.stem}").STYLES

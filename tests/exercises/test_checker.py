@@ -10,7 +10,7 @@ import pytest
 from matplotlib.figure import Figure
 from scipy import special
 
-from lessonlib.exercises import get
+from lessonlib.exercises import Parts, get
 from lessonlib.nn.activations import sigmoid, softmax
 
 
@@ -189,3 +189,14 @@ def test_a_near_miss_is_a_miss(name, near_miss):
 def test_a_mistyped_name_gets_the_nearest():
     with pytest.raises(ValueError, match="nearest names are: sigmoid"):
         get("sigmod")
+
+
+def test_the_courses_part_stands_in_until_the_learners_passes():
+    def mine(z):
+        return z * (z > 0)
+
+    parts = Parts(relu=mine, sigmoid=lambda z: z, gelu=lambda z: ...)
+    assert parts.relu is mine and not parts.all_yours
+    assert (parts.sigmoid, parts.gelu) == (get("sigmoid").solution, get("gelu").solution)
+    assert "relu | ✓ Passed | yours" in repr(parts)
+    assert "gelu | ○ Not attempted | the course's" in repr(parts)
