@@ -34,14 +34,15 @@ class MachineFault(OSError):
 def _environment(home: Path) -> dict[str, str]:
     """The teacher's packages and downloads, and none of their other settings."""
     from huggingface_hub.constants import HF_HUB_CACHE
-    from matplotlib import get_cachedir
+
+    from lessonlib.plots.style import font_cache
 
     return {
         "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.defpath]),
         "PYTHONPATH": os.pathsep.join(str(Path(place).absolute()) for place in sys.path),
         "HF_HUB_CACHE": str(Path(HF_HUB_CACHE).absolute()),
         "LESSONLIB_DATA": str(user_cache_path("lessonlib")),
-        "MPLCONFIGDIR": get_cachedir(),
+        "MPLCONFIGDIR": font_cache(),
         "MPLBACKEND": "agg",
         "LESSONLIB_PROGRESS": "off",
         **dict.fromkeys(["OMP_NUM_THREADS", "HF_HUB_OFFLINE", "PIP_NO_INDEX"], "1"),

@@ -5,6 +5,7 @@ The colours are from Okabe and Ito's palette. Each series also has its own dashe
 
 from typing import Any
 
+from matplotlib import get_cachedir
 from matplotlib.colors import LinearSegmentedColormap
 
 from lessonlib.nn.activations import ACTIVATIONS
@@ -50,3 +51,8 @@ def look(series: int | str) -> dict[str, Any]:
     """Colour and dashes for the nth series. An activation's name gets the same in every lesson."""
     index = list(ACTIVATIONS).index(series) if isinstance(series, str) else series
     return {"color": COLOURS[index % len(COLOURS)], "linestyle": DASHES[index % len(DASHES)]}
+
+
+def font_cache() -> str:
+    """The folder with the list of fonts, which takes seconds to make afresh."""
+    return get_cachedir()
