@@ -1,5 +1,6 @@
 """A head on the learner's own questions, priced at their costs: the threshold and the evidence."""
 
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -63,7 +64,7 @@ class Study:
                 self._outcome = error
             self._fitted_for = wanted
         if isinstance(self._outcome, Exception):
-            raise self._outcome.with_traceback(None)
+            raise copy(self._outcome)  # a fresh one, with no traceback so far
         return self._outcome
 
     def _note_try(self, fitted: Fitted) -> None:

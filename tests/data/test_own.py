@@ -2,10 +2,12 @@ import csv
 import io
 import zipfile
 
+import nbformat
 import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from nbclient import NotebookClient
 
 from lessonlib.assistant import fit
 from lessonlib.data import read_questions, sheets, spreadsheets
@@ -295,3 +297,11 @@ def test_awkward_text_survives_the_way_out_and_back():
     _, literal, long = read_questions(io.BytesIO(file.getvalue())).texts
     assert literal == "_x000D_" and long.endswith("😀 [cut here, of 20,000 characters]")
     assert len(long.encode("utf-16-le")) <= 2 * 32_767
+
+
+def test_a_notebook_shows_a_refusal_as_one_card():
+    script = "import io, lessonlib.data as d\nd.read_questions(io.BytesIO(b'id,question\\n1,a'))"
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(script)])
+    shown, stop = NotebookClient(notebook, allow_errors=True).execute().cells[0].outputs
+    assert "no label column" in shown.data["text/html"]
+    assert stop.traceback == ["The cell stopped here."]
