@@ -51,7 +51,7 @@ class Run(NamedTuple):
 def build(variant: Variant, size: Size, shape: Shape, seed: int) -> tuple[Weights, Config]:
     config = Config(size.heads, causal=False, **ffn_settings(variant))
     hidden = matched_hidden(size.width, size.hidden) if config.gated else size.hidden
-    sizes = {"width": size.width, "hidden": hidden, "depth": size.depth} | shape._asdict()
+    sizes = shape._asdict() | {"width": size.width, "hidden": hidden, "depth": size.depth}
     return fresh_weights(seed, gated=config.gated, **sizes), config
 
 

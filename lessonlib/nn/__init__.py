@@ -1,1 +1,8 @@
-"""The maths: pure functions on arrays. Imports nothing else of the course."""
+"""The maths: pure functions on arrays. Imports nothing else of the course.
+
+Read it in this order: activations, losses, layers, multihead, transformer, gradients, training.
+"""
+
+from lessonlib.nn import gradients  # tells autograd each function's backward pass
+
+__all__ = ["gradients"]

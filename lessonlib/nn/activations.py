@@ -1,18 +1,20 @@
-"""Activation functions, each beside its slope. The lessons plot the slopes; training uses them."""
+"""Activation functions, each beside its slope."""
 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
-from autograd.extend import defvjp
 from numpy.typing import ArrayLike
 
-from lessonlib.nn.arrays import Array, as_floats, primitive
+from lessonlib.nn.arrays import Array, as_floats, largest, total
+from lessonlib.nn.autodiff import primitive
 
 FAR = 1000.0  # every gate is exactly 0 or 1 by here, so clipping to it avoids inf * 0
 LEAK = 0.01
+NUDGE = 1e-5
 
 
 @primitive
@@ -42,7 +44,7 @@ def tanh_slope(z: ArrayLike) -> Array:
 @primitive
 def relu(z: ArrayLike) -> Array:
     """Keep positive numbers and turn the rest into 0."""
-    return np.maximum(as_floats(z), 0)
+    return np.clip(as_floats(z), 0, np.inf)  # max(z, 0)
 
 
 def relu_slope(z: ArrayLike) -> Array:
@@ -60,11 +62,18 @@ def leaky_relu_slope(z: ArrayLike) -> Array:
     return np.maximum(relu_slope(z), LEAK)
 
 
+@primitive
+def floored(z: ArrayLike) -> Array:
+    """z, but never below -FAR."""
+    return np.clip(as_floats(z), -FAR, np.inf)
+
+
 def bell(z: Array) -> Array:
     """The height of the standard bell curve."""
     return np.exp(-0.5 * np.square(np.clip(z, -FAR, FAR))) / math.sqrt(2 * math.pi)
 
 
+@primitive
 def bell_share(z: Array) -> Array:
     """The share of the standard bell curve that lies below z."""
     if z.dtype != np.float32:
@@ -80,10 +89,9 @@ def bell_share(z: Array) -> Array:
     return np.abs((z > 0) - tail * bell(z))
 
 
-@primitive
 def gelu(z: ArrayLike) -> Array:
     """Keep a share of z: the share of the bell curve that lies below it."""
-    z = np.maximum(as_floats(z), -FAR)
+    z = floored(z)
     return z * bell_share(z)
 
 
@@ -97,10 +105,9 @@ def tanh_gelu(z: Array) -> Array:
     return 0.5 * z * (1 + np.tanh(math.sqrt(2 / math.pi) * z * (1 + 0.044715 * z * z)))
 
 
-@primitive
 def silu(z: ArrayLike) -> Array:
     """Keep a share of z: its own sigmoid."""
-    z = np.maximum(as_floats(z), -FAR)
+    z = floored(z)
     return z * sigmoid(z)
 
 
@@ -112,14 +119,11 @@ def silu_slope(z: ArrayLike) -> Array:
 
 @dataclass(frozen=True)
 class Activation:
-    """A function and its slope. Making one teaches autograd the slope."""
+    """A function and its slope."""
 
     label: str
     function: Callable[[Any], Array]
     slope: Callable[[Any], Array]
-
-    def __post_init__(self) -> None:
-        defvjp(self.function, lambda _, z: lambda upstream: upstream * self.slope(z))
 
     def __call__(self, z: ArrayLike) -> Array:
         return self.function(z)
@@ -135,23 +139,31 @@ ACTIVATIONS = {
 }
 
 
+@primitive
+def apply_own(z: ArrayLike, function: Callable[[Array], ArrayLike]) -> Array:
+    """Call a learner's activation. All of them share this one step, so none has to be declared."""
+    z = as_floats(z)
+    output = function(z.copy())
+    if np.shape(output) != z.shape:
+        raise ValueError("An activation must return one number for each number it is given.")
+    return np.asarray(output, z.dtype)
+
+
+def measured_slope(z: ArrayLike, function: Callable[[Array], ArrayLike]) -> Array:
+    """Nudge z up and down, and see how far the output moves."""
+    z = as_floats(z)
+    fine = z.astype(np.float64)  # float32 would round so small a nudge away
+    rise = apply_own(fine + NUDGE, function) - apply_own(fine - NUDGE, function)
+    return (rise / (2 * NUDGE)).astype(z.dtype)
+
+
 def own_activation(function: Callable[[Array], ArrayLike]) -> Activation:
     """Make any NumPy function of one array trainable, by measuring its slope."""
-
-    @primitive
-    def apply(z: ArrayLike) -> Array:
-        z = as_floats(z)
-        output = function(z.copy())
-        if np.shape(output) != z.shape:
-            raise ValueError("An activation must return one number for each number it is given.")
-        return np.asarray(output, z.dtype)
-
-    def slope(z: ArrayLike) -> Array:
-        z = as_floats(z)
-        fine = z.astype(np.float64)
-        return ((apply(fine + 1e-5) - apply(fine - 1e-5)) / 2e-5).astype(z.dtype)
-
-    return Activation(getattr(function, "__name__", "your own"), apply, slope)
+    return Activation(
+        getattr(function, "__name__", "your own"),
+        partial(apply_own, function=function),
+        partial(measured_slope, function=function),
+    )
 
 
 def below_the_top(logits: ArrayLike, temperature: float, axis: int) -> Array:
@@ -162,7 +174,7 @@ def below_the_top(logits: ArrayLike, temperature: float, axis: int) -> Array:
             "To pick only the top score, use argmax."
         )
     logits = as_floats(logits)
-    top = np.max(logits, axis, keepdims=True, initial=-np.inf)
+    top = largest(logits, axis)
     with np.errstate(over="ignore", invalid="ignore"):
         shifted = logits - top
         if np.isinf(top).any():  # inf - inf is nan, but an infinite top score is still the top
@@ -177,32 +189,12 @@ def softmax(logits: ArrayLike, temperature: float = 1.0, axis: int = -1) -> Arra
     """Turn scores into shares that sum to 1."""
     shifted = below_the_top(logits, temperature, axis)  # the largest exponent is now 0
     weights = np.exp(shifted)
-    return weights / np.sum(weights, axis, keepdims=True)
-
-
-def _softmax_gradient(shares: Array, _: Array, temperature: float = 1.0, axis: int = -1) -> Any:
-    def backward(upstream: Array) -> Array:
-        average = np.sum(upstream * shares, axis, keepdims=True)
-        return shares * (upstream - average) / float(temperature)
-
-    return backward
+    return weights / total(weights, axis)
 
 
 @primitive
 def log_softmax(logits: ArrayLike, temperature: float = 1.0, axis: int = -1) -> Array:
     """The logarithm of softmax, without ever forming a share that could round to 0."""
     shifted = below_the_top(logits, temperature, axis)
-    total = np.sum(np.exp(shifted), axis, keepdims=True)
-    return shifted - np.log(np.maximum(total, 1))  # only an empty row sums to less than 1
-
-
-def _log_softmax_gradient(logs: Array, _: Array, temperature: float = 1.0, axis: int = -1) -> Any:
-    def backward(upstream: Array) -> Array:
-        total = np.sum(upstream, axis, keepdims=True)
-        return (upstream - np.exp(logs) * total) / float(temperature)
-
-    return backward
-
-
-defvjp(softmax, _softmax_gradient)
-defvjp(log_softmax, _log_softmax_gradient)
+    summed = np.maximum(total(np.exp(shifted), axis), 1)  # only an empty row sums to less than 1
+    return shifted - np.log(summed)

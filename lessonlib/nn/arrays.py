@@ -1,8 +1,8 @@
-"""What all the maths shares: float input, nested weights, and the link to autograd."""
+"""What all the maths shares: float input, sums along a row, and nested weights."""
 
-from collections.abc import Callable, Iterator
-from functools import update_wrapper
-from typing import Any, TypeVar, cast
+import math
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from autograd import extend
@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[Any]
 Weights = dict[str, Any]  # arrays, in nested dicts and lists
-Function = TypeVar("Function", bound=Callable[..., Any])
+
+SHORT_ROW = 1024  # up to here, np.sum and np.max spend most of their time starting each row
 
 
 def as_floats(values: ArrayLike) -> Array:
@@ -25,9 +26,33 @@ def as_floats(values: ArrayLike) -> Array:
     return array.astype(np.float64)
 
 
-def primitive(function: Function) -> Function:
-    """Let autograd treat a plain NumPy function as one step, whose gradient we supply."""
-    return cast(Function, update_wrapper(extend.primitive(function), function))
+def rows(x: Array) -> Array:
+    """(..., features) -> (rows, features)"""
+    return x.reshape(math.prod(x.shape[:-1]), x.shape[-1])
+
+
+def _short_rows(x: Array, axis: int) -> bool:
+    return axis == -1 and x.ndim > 1 and x.size > 0 and x.shape[-1] <= SHORT_ROW
+
+
+def total(x: Array, axis: int = -1) -> Array:
+    """Each row's sum, as a column."""
+    if _short_rows(x, axis):
+        return np.einsum("...i->...", x)[..., None]
+    return np.sum(x, axis, keepdims=True)
+
+
+def mean(x: Array) -> Array:
+    """Each row's mean, as a column."""
+    return total(x) / x.shape[-1]
+
+
+def largest(x: Array, axis: int = -1) -> Array:
+    """Each row's largest entry, as a column."""
+    if _short_rows(x, axis):
+        starts = np.arange(0, x.size, x.shape[-1])
+        return np.maximum.reduceat(x.ravel(), starts).reshape(*x.shape[:-1], 1)
+    return np.max(x, axis, keepdims=True, initial=-np.inf)
 
 
 def leaves(weights: Any) -> list[Array]:
@@ -46,6 +71,23 @@ def with_leaves(weights: Any, new: Iterator[Array]) -> Any:
     if isinstance(weights, dict):
         return {name: with_leaves(part, new) for name, part in weights.items()}
     return [with_leaves(part, new) for part in weights] if isinstance(weights, list) else next(new)
+
+
+def flatten(weights: Any) -> Array:
+    """All the weights in one vector."""
+    return np.concatenate(leaves(weights), axis=None)
+
+
+def unflatten(vector: Array, like: Any) -> Any:
+    """The vector, cut up and nested like these weights."""
+
+    def pieces() -> Iterator[Array]:
+        start = 0
+        for leaf in leaves(like):
+            yield vector[start : start + leaf.size].reshape(leaf.shape)
+            start += leaf.size
+
+    return with_leaves(like, pieces())
 
 
 def count_parameters(weights: Any) -> int:

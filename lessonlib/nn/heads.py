@@ -8,26 +8,35 @@ from scipy.sparse import csr_array
 
 from lessonlib.nn.activations import sigmoid
 from lessonlib.nn.arrays import Array, Weights
+from lessonlib.nn.gradients import binary_cross_entropy_backward, cross_entropy_backward
 from lessonlib.nn.layers import linear
-from lessonlib.nn.losses import (
-    binary_cross_entropy,
-    binary_cross_entropy_slope,
-    cross_entropy_slope,
-)
+from lessonlib.nn.losses import binary_cross_entropy
 from lessonlib.nn.training import shuffled_batches, train
+
+SMALL_HEAD_STEPS, SMALL_HEAD_RATE = 250, 0.2  # Adam on all rows at once: a few weights settle fast
+TINY_SPREAD = 1e-6  # so that a feature that never varies is not divided by 0
 
 BATCH = 128
 PASSES = 10
 DENSE_PASSES = 20  # with a pretrained encoder, longer training did better on validation data
-LEAST_STEPS = 400
-DROPPED = 0.5
+LEAST_STEPS = 400  # a few passes over a small file would be too few steps to learn from
+DROPPED = 0.5  # the share of features hidden at each step
+BIAS_PACE = 1 / 200  # every row of a batch pulls on the bias, so it takes far smaller steps
+
+SOFTMAX_REACH = 4  # about how far one step may move a logit
+TINY_SIZE = 1e-3  # keeps the rate finite when every row is empty
+
+TAG_RATE = 0.2
+IMAGINED_ROWS = 2  # added to each feature's counts at the tag's usual share, to calm rare features
+LEAST_PACE = 0.05  # a feature that says nothing alone may still help in company
+DENSE_PACE = 1.5  # for a model's features, which are in every row, so that counts say nothing
 
 
 class SigmoidHead:
     """The chance of a yes, from a few dense features."""
 
     def __init__(self, features: Array, labels: Array, penalty: float = 1.0) -> None:
-        self._mean, self._spread = features.mean(0), features.std(0) + 1e-6
+        self._mean, self._spread = features.mean(0), features.std(0) + TINY_SPREAD
         standard, yes = (features - self._mean) / self._spread, np.asarray(labels)[:, None]
 
         def loss(head: Weights) -> Array:
@@ -35,7 +44,8 @@ class SigmoidHead:
             return binary_cross_entropy(linear(standard, head), yes) + penalty * size
 
         start = {"weight": np.zeros((features.shape[1], 1)), "bias": np.zeros(1)}
-        self.weights = train(loss, start, [()] * 250, 0.2, decay_over=250).weights
+        steps = SMALL_HEAD_STEPS
+        self.weights = train(loss, start, [()] * steps, SMALL_HEAD_RATE, decay_over=steps).weights
 
     def logits(self, features: Array) -> Array:
         return linear((features - self._mean) / self._spread, self.weights)[..., 0]
@@ -54,14 +64,15 @@ def fit_softmax_head(features: csr_array, targets: Array, classes: int, watch: P
     common = np.sum(features.mean(axis=0) ** 2) * BATCH * np.bincount(targets).max() / len(targets)
 
     def slope(logits: Array, rows: Array) -> Array:
-        return cross_entropy_slope(logits, targets[rows]) * len(rows)
+        return cross_entropy_backward(logits, targets[rows]) * len(rows)  # summed, not averaged
 
-    bias = np.zeros(classes, np.float32)
-    return _descend(features, slope, bias, 4 / (row_size + common + 1e-3), None, watch)
+    rate = SOFTMAX_REACH / (row_size + common + TINY_SIZE)
+    return _descend(features, slope, np.zeros(classes, np.float32), rate, None, watch)
 
 
 def fit_sigmoid_heads(features: csr_array, labels: Array, watch: Progress) -> Weights:
     """Any number of tags per row: `labels` is a yes/no table."""
+    # Each tag's usual share. Half a row for and half against keep it off 0 and 1.
     prior = ((labels.sum(axis=0) + 0.5) / (len(labels) + 1)).astype(np.float32)
     prior_logit = np.log(prior / (1 - prior))
 
@@ -71,14 +82,14 @@ def fit_sigmoid_heads(features: csr_array, labels: Array, watch: Progress) -> We
         (np.ones_like(features.data), features.indices, features.indptr), features.shape
     )
     uses, with_tag = seen.sum(axis=0)[:, None], seen.T @ labels.astype(np.float32)
-    shift = np.log((with_tag + 2 * prior) / (uses - with_tag + 2 * (1 - prior))) - prior_logit
-    pace = shift**2 + 0.05
-    pace[uses[:, 0] == len(labels)] = 1.5  # a model's features: in every row, so counts say nothing
+    odds = (with_tag + IMAGINED_ROWS * prior) / (uses - with_tag + IMAGINED_ROWS * (1 - prior))
+    pace = (np.log(odds) - prior_logit) ** 2 + LEAST_PACE
+    pace[uses[:, 0] == len(labels)] = DENSE_PACE
 
     def slope(logits: Array, rows: Array) -> Array:
-        return binary_cross_entropy_slope(logits, labels[rows]) * logits.size
+        return binary_cross_entropy_backward(logits, labels[rows]) * logits.size
 
-    return _descend(features, slope, prior_logit, 0.2, pace, watch)
+    return _descend(features, slope, prior_logit, TAG_RATE, pace, watch)
 
 
 def _descend(
@@ -92,7 +103,7 @@ def _descend(
     """Gradient descent that touches only the weights of the features in each batch."""
     count, generator = features.shape[0], np.random.default_rng(0)
     weight = np.zeros((features.shape[1], len(bias)), np.float32)
-    has_dense_part = np.bincount(features.indices)[-1] == count
+    has_dense_part = np.bincount(features.indices)[-1] == count  # a model's features come last
     steps = max(LEAST_STEPS, (DENSE_PASSES if has_dense_part else PASSES) * count // BATCH)
     for step, rows in enumerate(watch(shuffled_batches(count, BATCH, steps, seed=0), steps)):
         batch = features[rows]
@@ -107,5 +118,5 @@ def _descend(
         change = batch.T @ errors
         active -= change if pace is None else change * pace[used]
         weight[used] = active
-        bias = bias - errors.sum(axis=0) / 200
+        bias = bias - errors.sum(axis=0) * BIAS_PACE
     return {"weight": weight, "bias": bias}

@@ -2,40 +2,29 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import autograd.numpy as anp
 import numpy as np
-from autograd.extend import defvjp
 from numpy.typing import ArrayLike
 
 from lessonlib.nn.activations import softmax
-from lessonlib.nn.arrays import Array, Weights, as_floats, primitive
-
-
-def _rows(x: Array) -> Array:
-    return x.reshape(math.prod(x.shape[:-1]), x.shape[-1])
+from lessonlib.nn.arrays import Array, Weights, as_floats, mean, rows
+from lessonlib.nn.autodiff import primitive
 
 
 @primitive
-def _affine(x: Array, weight: Array, bias: Array | None) -> Array:
-    output = _rows(x) @ weight  # one large product is quicker than one per sentence
+def weighted_sums(x: Array, weight: Array, bias: Array | None = None) -> Array:
+    """x @ weight + bias"""
+    output = rows(x) @ weight  # one large product is quicker than one per sentence
     if bias is not None:
         output += bias
     return output.reshape(*x.shape[:-1], weight.shape[1])
 
 
-defvjp(
-    _affine,
-    lambda _, x, weight, bias: lambda upstream: _affine(upstream, weight.T, None),
-    lambda _, x, weight, bias: lambda upstream: _rows(x).T @ _rows(upstream),
-    lambda _, x, weight, bias: lambda upstream: np.einsum("ij->j", _rows(upstream)),
-)
-
-
 def linear(x: Array, layer: Weights) -> Array:
-    """x @ weight + bias. The bias is optional."""
-    return _affine(x, layer["weight"], layer.get("bias"))
+    """x @ weight + bias, for a layer that holds a "weight" and perhaps a "bias"."""
+    return weighted_sums(x, layer["weight"], layer.get("bias"))
 
 
 @primitive
@@ -44,46 +33,26 @@ def look_up(table: Array, tokens: Array) -> Array:
     return table[tokens]
 
 
-def _look_up_gradient(_: Array, table: Array, tokens: Array) -> Any:
-    def backward(upstream: Array) -> Array:
-        entries = tokens.reshape(-1, 1) * table.shape[1] + np.arange(table.shape[1])
-        totals = np.bincount(entries.ravel(), upstream.ravel(), minlength=table.size)
-        return totals.reshape(table.shape).astype(table.dtype)
-
-    return backward
+@primitive
+def last_token(x: Array) -> Array:
+    """(..., tokens, features) -> (..., 1, features)"""
+    return x[..., -1:, :]
 
 
-defvjp(look_up, _look_up_gradient)
-
-
-def _mean_product(a: Array, b: Array) -> Array:
-    return np.vecdot(a, b)[..., None] / a.shape[-1]
-
-
-def _centre(x: Array) -> Array:
-    return x - _mean_product(x, np.ones(x.shape[-1], x.dtype))
+@primitive
+def layer_norm(x: ArrayLike, eps: float = 1e-5) -> Array:
+    """Give each token's features a mean of 0 and a variance of 1."""
+    x = as_floats(x)
+    centred = x - mean(x)
+    variance = mean(centred**2)
+    return centred / np.sqrt(variance + eps)
 
 
 @primitive
 def rms_norm(x: ArrayLike, eps: float = 1e-5) -> Array:
     """Scale each token's features so that their mean square is 1."""
     x = as_floats(x)
-    return x / np.sqrt(_mean_product(x, x) + eps)
-
-
-def _rms_norm_gradient(normed: Array, x: Array, eps: float = 1e-5) -> Any:
-    size = np.sqrt(_mean_product(x, x) + eps)
-    return lambda upstream: (upstream - normed * _mean_product(upstream, normed)) / size
-
-
-centre = primitive(_centre)
-defvjp(rms_norm, _rms_norm_gradient)
-defvjp(centre, lambda _, x: _centre)
-
-
-def layer_norm(x: ArrayLike, eps: float = 1e-5) -> Array:
-    """Give each token's features a mean of 0 and a variance of 1."""
-    return rms_norm(centre(as_floats(x)), eps)
+    return x / np.sqrt(mean(x**2) + eps)
 
 
 def rotate(x: Array, positions: Array, base: float) -> Array:
@@ -93,6 +62,24 @@ def rotate(x: Array, positions: Array, base: float) -> Array:
     cos, sin = np.cos(angles).astype(x.dtype), np.sin(angles).astype(x.dtype)
     first, second = x[..., :half], x[..., half:]
     return anp.concatenate([first * cos - second * sin, second * cos + first * sin], axis=-1)
+
+
+@primitive
+def scaled_scores(queries: Array, keys: Array) -> Array:
+    """How well each query matches each key: (..., queries, keys)."""
+    return (queries / math.sqrt(keys.shape[-1])) @ keys.mT
+
+
+@primitive
+def mask(scores: Array, visible: Array) -> Array:
+    """Give hidden keys a score of -inf, which softmax turns into a weight of 0."""
+    return scores + np.where(visible, 0, -np.inf).astype(scores.dtype)
+
+
+@primitive
+def blend(weights: Array, values: Array) -> Array:
+    """Each query's weighted average of the values: (..., queries, value features)."""
+    return weights @ values
 
 
 class Attention(NamedTuple):
@@ -117,15 +104,12 @@ def attention(
     may see nothing gets weights and a context of 0.
     """
     queries, keys, values = _matching(queries, keys, values)
-    scores = (queries / math.sqrt(keys.shape[-1])) @ anp.swapaxes(keys, -1, -2)
+    scores = scaled_scores(queries, keys)
     visible = _visible(scores.shape, causal, present)
-    if visible is None:
-        weights = softmax(scores, temperature)
-    else:
-        weights = softmax(scores + np.where(visible, 0, -np.inf).astype(scores.dtype), temperature)
-        if not (sees_something := visible.any(axis=-1, keepdims=True)).all():
-            weights = anp.where(sees_something, weights, 0)
-    return Attention(scores, weights, weights @ values)
+    weights = softmax(scores if visible is None else mask(scores, visible), temperature)
+    if visible is not None and not visible.any(axis=-1).all():  # some query sees nothing
+        weights = anp.where(visible, weights, 0)
+    return Attention(scores, weights, blend(weights, values))
 
 
 def _matching(*arrays: ArrayLike) -> tuple[Array, Array, Array]:

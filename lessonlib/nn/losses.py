@@ -1,11 +1,11 @@
-"""Losses computed from logits, each beside its gradient."""
+"""Losses, computed from logits."""
 
 import numpy as np
-from autograd.extend import defvjp
 from numpy.typing import ArrayLike
 
-from lessonlib.nn.activations import log_softmax, sigmoid, softmax
-from lessonlib.nn.arrays import Array, as_floats, primitive
+from lessonlib.nn.activations import below_the_top
+from lessonlib.nn.arrays import Array, as_floats, total
+from lessonlib.nn.autodiff import primitive
 
 
 def _require_one_each(name: str, given: Array, shape: tuple[int, ...]) -> None:
@@ -15,7 +15,7 @@ def _require_one_each(name: str, given: Array, shape: tuple[int, ...]) -> None:
         raise ValueError("There are no examples, so there is no mean loss.")
 
 
-def _class_positions(logits: Array, targets: ArrayLike) -> Array:
+def _checked(logits: Array, targets: ArrayLike) -> Array:
     targets = np.asarray(targets)
     if logits.ndim == 0:
         raise ValueError("cross_entropy needs one logit per class, but got a single number.")
@@ -23,22 +23,17 @@ def _class_positions(logits: Array, targets: ArrayLike) -> Array:
     classes = logits.shape[-1]
     if targets.dtype.kind not in "iu" or targets.min() < 0 or targets.max() >= classes:
         raise ValueError(f"targets must be whole numbers from 0 to {classes - 1}.")
-    return targets[..., None]
+    return targets
 
 
 @primitive
 def cross_entropy(logits: ArrayLike, targets: ArrayLike) -> Array:
     """The mean surprise at the right class: -log(its share)."""
     logits = as_floats(logits)
-    right = np.take_along_axis(log_softmax(logits), _class_positions(logits, targets), axis=-1)
-    return 0 - np.mean(right)
-
-
-def cross_entropy_slope(logits: ArrayLike, targets: ArrayLike) -> Array:
-    shares = softmax(logits)
-    positions = _class_positions(shares, targets)
-    np.put_along_axis(shares, positions, np.take_along_axis(shares, positions, -1) - 1, axis=-1)
-    return shares / positions.size
+    targets = _checked(logits, targets)
+    shifted = below_the_top(logits, temperature=1.0, axis=-1)
+    right = np.take_along_axis(shifted, targets[..., None], axis=-1)
+    return np.mean(np.log(total(np.exp(shifted))) - right)  # -log(exp(right) / total)
 
 
 @primitive
@@ -55,24 +50,7 @@ def binary_cross_entropy(logits: ArrayLike, labels: ArrayLike) -> Array:
     return np.mean(wrong_side + np.log1p(np.exp(-distance)))
 
 
-def binary_cross_entropy_slope(logits: ArrayLike, labels: ArrayLike) -> Array:
-    chances = sigmoid(logits)
-    return (chances - np.asarray(labels, chances.dtype)) / chances.size
-
-
 def entropy(shares: ArrayLike) -> Array:
     """How spread out the shares on the last axis are, in nats: 0 when one has everything."""
     shares = as_floats(shares)
     return 0 - np.sum(shares * np.log(np.where(shares > 0, shares, 1)), axis=-1)
-
-
-defvjp(
-    cross_entropy,
-    lambda _, logits, targets: lambda upstream: upstream * cross_entropy_slope(logits, targets),
-)
-defvjp(
-    binary_cross_entropy,
-    lambda _, logits, labels: (
-        lambda upstream: upstream * binary_cross_entropy_slope(logits, labels)
-    ),
-)

@@ -2,18 +2,19 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial, wraps
-from itertools import pairwise
+from functools import wraps
 from typing import Any, NamedTuple
 
 import numpy as np
-from autograd import value_and_grad
-from autograd.extend import SparseObject, defvjp, vspace
 from threadpoolctl import threadpool_limits
 
-from lessonlib.nn.arrays import Array, Weights, leaves, primitive, with_leaves
+from lessonlib.nn.arrays import Array, Weights, flatten, unflatten
+from lessonlib.nn.autodiff import loss_and_gradients
 
 Watcher = Callable[[float, Weights], None]  # told the loss and the new weights after every step
+
+KEEP_MEAN, KEEP_SQUARE = 0.9, 0.999  # Adam's betas: what a step keeps of each running average
+RUNAWAY = 20  # a loss of this many times the first one has diverged
 
 
 class Diverged(ArithmeticError):
@@ -29,35 +30,19 @@ class Training(NamedTuple):
         return f"Trained for {len(self.losses)} steps{last}"
 
 
-@primitive
-def _part(flat: Array, span: slice, shape: tuple[int, ...]) -> Array:
-    """One array of weights, as a view of the vector that holds them all."""
-    return flat[span].reshape(shape)
-
-
-def _part_gradient(_: Array, flat: Array, span: slice, shape: tuple[int, ...]) -> Any:
-    def add_into(upstream: Array, total: Array) -> Array:
-        total[span] += upstream.ravel()
-        return total
-
-    return lambda upstream: SparseObject(vspace(flat), partial(add_into, upstream))
-
-
-defvjp(_part, _part_gradient)
-
-
-def _adam(like: Array) -> Callable[[Array], Array]:
+class Adam:
     """Turns each gradient into a direction: its running mean, over its running size."""
-    mean, square, steps = np.zeros_like(like), np.zeros_like(like), 0
 
-    def direction(gradient: Array) -> Array:
-        nonlocal mean, square, steps
-        steps += 1
-        mean += 0.1 * (gradient - mean)
-        square += 0.001 * (gradient * gradient - square)
-        return mean / (1 - 0.9**steps) / (np.sqrt(square / (1 - 0.999**steps)) + 1e-8)
+    def __init__(self, like: Array) -> None:
+        self.mean, self.square, self.steps = np.zeros_like(like), np.zeros_like(like), 0
 
-    return direction
+    def direction(self, gradient: Array) -> Array:
+        self.steps += 1
+        self.mean += (1 - KEEP_MEAN) * (gradient - self.mean)
+        self.square += (1 - KEEP_SQUARE) * (gradient**2 - self.square)
+        mean = self.mean / (1 - KEEP_MEAN**self.steps)  # both began at 0, so early ones are low
+        square = self.square / (1 - KEEP_SQUARE**self.steps)
+        return mean / (np.sqrt(square) + 1e-8)
 
 
 def train(
@@ -74,38 +59,32 @@ def train(
     """
     if not 0 < learning_rate < math.inf:
         raise ValueError(f"The learning rate must be above 0, but it is {learning_rate}.")
-    flat = np.concatenate(leaves(weights), axis=None)  # one vector makes Adam a few lines
-    cuts = np.cumsum([0, *(leaf.size for leaf in leaves(weights))]).tolist()
-    layout = list(zip(pairwise(cuts), map(np.shape, leaves(weights)), strict=True))
-
-    def nest(vector: Array) -> Weights:
-        return with_leaves(weights, (_part(vector, slice(*ends), shape) for ends, shape in layout))
-
-    loss_and_gradient = value_and_grad(lambda vector, batch: loss(nest(vector), *batch))
-    direction = _adam(flat)
+    flat = flatten(weights)  # one vector makes Adam a few lines
+    weights, adam = unflatten(flat, weights), Adam(flat)
     losses: list[float] = []
     # These products are too small to share among threads; on a busy machine, trying is far slower.
     with threadpool_limits(1, "blas"), np.errstate(all="ignore"):
         for step, batch in enumerate(batches):
-            value, gradient = loss_and_gradient(flat, batch)
+            value, gradients = loss_and_gradients(loss, weights, *batch)
+            gradient = flatten(gradients).astype(flat.dtype, copy=False)
             if not losses and not (np.isfinite(value) and np.isfinite(gradient).all()):
                 raise Diverged(
                     "The loss or its slope is nan or infinite before the first step. "
                     "Check the activation and the data."
                 )
             rate = learning_rate * (max(0, 1 - step / decay_over) if decay_over else 1)
-            moved = flat - rate * direction(gradient)
-            ceiling = 20 * max(losses[0], 1) if losses else math.inf
-            if not (value < ceiling and np.isfinite(moved).all()):
+            flat = flat - rate * adam.direction(gradient)
+            ceiling = RUNAWAY * max(losses[0], 1) if losses else math.inf
+            if not (value < ceiling and np.isfinite(flat).all()):
                 raise Diverged(
                     f"Training diverged at step {step + 1}, with a loss of {value:.3g}. "
                     f"The learning rate is {learning_rate:g}: try {learning_rate / 10:g}."
                 )
-            flat = moved
-            losses.append(float(value))
+            weights = unflatten(flat, weights)
+            losses.append(value)
             if watch:
-                watch(losses[-1], nest(flat))
-    return Training(nest(flat), losses)
+                watch(losses[-1], weights)
+    return Training(weights, losses)
 
 
 def always_finite(activation: Callable[[Array], Any]) -> Callable[[Array], Any]:

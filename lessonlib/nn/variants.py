@@ -55,8 +55,12 @@ def fresh_weights(
     hidden: int,
     depth: int = 1,
     gated: bool = False,
+    final_norm: bool = False,
 ) -> Weights:
-    """Random float32 weights. With one seed, every variant starts alike outside its FFN."""
+    """Random float32 weights. With one seed, every variant starts alike outside its FFN.
+
+    A model whose norms come before attention and the FFN wants a `final_norm` as well.
+    """
     shared, own = np.random.default_rng(seed).spawn(2)
 
     def block() -> Weights:
@@ -71,4 +75,4 @@ def fresh_weights(
         "position": shared.standard_normal((length, width), np.float32) / 2,
         "blocks": [block() for _ in range(depth)],
         "head": fresh_linear(shared, width, outputs),
-    }
+    } | ({"final_norm": {}} if final_norm else {})

@@ -38,12 +38,12 @@ def test_values_match_scipy(name, dtype, tolerance):
 
 
 @pytest.mark.parametrize("name", ACTIVATIONS)
-def test_slope_is_the_measured_slope_and_autograd_uses_it(name):
+def test_slope_is_the_measured_slope_and_autograd_agrees(name):
     activation, z = ACTIVATIONS[name], np.linspace(-8, 8, 200)
     measured = (activation(z + 1e-6) - activation(z - 1e-6)) / 2e-6
     assert_allclose(activation.slope(z), measured, atol=1e-7)
     z = np.r_[z, 0]
-    assert_array_equal(elementwise_grad(activation.function)(z), activation.slope(z))
+    assert_allclose(elementwise_grad(activation.function)(z), activation.slope(z), atol=1e-14)
 
 
 @pytest.mark.parametrize("name", ENDS)

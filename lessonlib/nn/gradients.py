@@ -1,0 +1,158 @@
+"""The backward pass of each step, written by hand. autograd joins them by the chain rule.
+
+`upstream` is the gradient of the loss for a step's output, and has that output's shape. Each
+function turns it into the gradients for the step's inputs.
+"""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lessonlib.nn import activations, layers, losses, multihead
+from lessonlib.nn.activations import bell, measured_slope, sigmoid, softmax
+from lessonlib.nn.arrays import Array, mean, rows, total
+from lessonlib.nn.autodiff import gradient_of
+
+
+@gradient_of(layers.weighted_sums)
+def linear_backward(x: Array, weight: Array, upstream: Array) -> tuple[Array, Array, Array]:
+    """The gradients for x, weight and bias, where output = x @ weight + bias."""
+    inputs, upstream = rows(x), rows(upstream)  # one row per example
+    for_x = upstream @ weight.T
+    for_weight = inputs.T @ upstream
+    for_bias = np.einsum("ij->j", upstream)  # the sum over the examples
+    return for_x.reshape(x.shape), for_weight, for_bias
+
+
+def activation_backward(z: Array, upstream: Array, slope: Callable[[Array], Array]) -> Array:
+    """An activation treats each number alone, so each gradient is scaled by its own slope."""
+    return upstream * slope(z)
+
+
+@gradient_of(losses.cross_entropy)
+def cross_entropy_backward(logits: ArrayLike, targets: ArrayLike) -> Array:
+    """The gradient of the mean loss: the shares, less 1 at the right class."""
+    errors = rows(softmax(logits))
+    examples = len(errors)
+    errors[np.arange(examples), np.ravel(targets)] -= 1
+    return errors.reshape(np.shape(logits)) / examples
+
+
+@gradient_of(losses.binary_cross_entropy)
+def binary_cross_entropy_backward(logits: ArrayLike, labels: ArrayLike) -> Array:
+    """The gradient of the mean loss: the chance of a yes, less the label."""
+    chances = sigmoid(logits)
+    return (chances - np.asarray(labels, chances.dtype)) / chances.size
+
+
+@gradient_of(activations.softmax)
+def softmax_backward(
+    output: Array, upstream: Array, temperature: float = 1.0, axis: int = -1
+) -> Array:
+    """A logit gains as far as its upstream lies above the average, weighted by the shares."""
+    average = total(upstream * output, axis)
+    return (upstream - average) * output / float(temperature)
+
+
+@gradient_of(activations.log_softmax)
+def log_softmax_backward(
+    output: Array, upstream: Array, temperature: float = 1.0, axis: int = -1
+) -> Array:
+    return (upstream - np.exp(output) * total(upstream, axis)) / float(temperature)
+
+
+@gradient_of(layers.layer_norm)
+def layer_norm_backward(x: Array, output: Array, upstream: Array, eps: float = 1e-5) -> Array:
+    """The norm undoes any shift or stretch of a row, so both are taken out of the gradient."""
+    spread = np.sqrt(mean((x - mean(x)) ** 2) + eps)
+    return (upstream - mean(upstream) - output * mean(upstream * output)) / spread
+
+
+@gradient_of(layers.rms_norm)
+def rms_norm_backward(x: Array, output: Array, upstream: Array, eps: float = 1e-5) -> Array:
+    """As for layer norm, but only a stretch is undone."""
+    size = np.sqrt(mean(x**2) + eps)
+    return (upstream - output * mean(upstream * output)) / size
+
+
+@gradient_of(layers.look_up)
+def look_up_backward(table: Array, tokens: Array, upstream: Array) -> Array:
+    """Each row of the table collects the gradients of all the places where it was used."""
+    width = table.shape[1]
+    entries = tokens.reshape(-1, 1).astype(np.intp) * width + np.arange(width)
+    collected = np.zeros(table.size, table.dtype)
+    np.add.at(collected, entries.ravel(), upstream.ravel())  # far quicker by entry than by row
+    return collected.reshape(table.shape)
+
+
+@gradient_of(layers.scaled_scores)
+def scaled_scores_backward(queries: Array, keys: Array, upstream: Array) -> tuple[Array, Array]:
+    scale = math.sqrt(keys.shape[-1])
+    return _like(queries, upstream @ keys / scale), _like(keys, upstream.mT @ queries / scale)
+
+
+@gradient_of(layers.blend)
+def blend_backward(weights: Array, values: Array, upstream: Array) -> tuple[Array, Array]:
+    return _like(weights, upstream @ values.mT), _like(values, weights.mT @ upstream)
+
+
+def _like(x: Array, gradient: Array) -> Array:
+    """If a whole batch shared x, its gradient is the sum over that batch."""
+    if gradient.shape == x.shape:
+        return gradient
+    gradient = gradient.sum(axis=tuple(range(gradient.ndim - x.ndim)))
+    return gradient.sum(axis=tuple(n for n in range(x.ndim) if x.shape[n] == 1), keepdims=True)
+
+
+@gradient_of(multihead.split_heads)
+def split_heads_backward(upstream: Array) -> Array:
+    return multihead.join_heads(upstream)
+
+
+@gradient_of(multihead.join_heads)
+def join_heads_backward(x: Array, upstream: Array) -> Array:
+    return multihead.split_heads(upstream, x.shape[-1])
+
+
+@gradient_of(layers.last_token)
+def last_token_backward(x: Array, upstream: Array) -> Array:
+    gradient = np.zeros_like(x)
+    gradient[..., -1:, :] = upstream
+    return gradient
+
+
+@gradient_of(layers.mask)
+@gradient_of(activations.floored)
+def unchanged_backward(upstream: Array) -> Array:
+    """Where these steps change a number, the next one has a slope of 0, so upstream is 0 there."""
+    return upstream
+
+
+# A listed activation trains by its slope, unless it has a quicker way below. GELU and SiLU are no
+# single steps: autograd follows z * gate(z), and so reuses the gate from the forward pass.
+for _activation in activations.ACTIVATIONS.values():
+    gradient_of(_activation.function)(partial(activation_backward, slope=_activation.slope))
+
+
+@gradient_of(activations.relu)
+def relu_backward(z: Array, upstream: Array) -> Array:
+    return upstream * (z > 0)
+
+
+@gradient_of(activations.sigmoid)
+def sigmoid_backward(output: Array, upstream: Array) -> Array:
+    return (1 - output) * output * upstream
+
+
+@gradient_of(activations.bell_share)
+def bell_share_backward(z: Array, upstream: Array) -> Array:
+    """The area under a curve grows at the rate of its height."""
+    return bell(z) * upstream
+
+
+@gradient_of(activations.apply_own)
+def own_activation_backward(z: Array, function: Callable, upstream: Array) -> Array:
+    return upstream * measured_slope(z, function)
