@@ -1,7 +1,7 @@
 """Train and score one model."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -51,8 +51,8 @@ class Run(NamedTuple):
 def build(variant: Variant, size: Size, shape: Shape, seed: int) -> tuple[Weights, Config]:
     config = Config(size.heads, causal=False, **ffn_settings(variant))
     hidden = matched_hidden(size.width, size.hidden) if config.gated else size.hidden
-    sizes = shape._asdict() | {"width": size.width, "hidden": hidden, "depth": size.depth}
-    return fresh_weights(seed, gated=config.gated, **sizes), config
+    sizes: dict[str, Any] = {"width": size.width, "hidden": hidden, "depth": size.depth}
+    return fresh_weights(seed, gated=config.gated, **sizes, **shape._asdict()), config
 
 
 def answer_logits(weights: Weights, config: Config, tokens: Array) -> Array:

@@ -189,7 +189,8 @@ def softmax(logits: ArrayLike, temperature: float = 1.0, axis: int = -1) -> Arra
     """Turn scores into shares that sum to 1."""
     shifted = below_the_top(logits, temperature, axis)  # the largest exponent is now 0
     weights = np.exp(shifted)
-    return weights / total(weights, axis)
+    weights /= total(weights, axis)
+    return weights
 
 
 @primitive

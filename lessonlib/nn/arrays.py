@@ -55,6 +55,15 @@ def largest(x: Array, axis: int = -1) -> Array:
     return np.max(x, axis, keepdims=True, initial=-np.inf)
 
 
+def reuse_freed_memory() -> None:
+    """Stop Linux's allocator from returning memory after each step, only to ask for it again.
+
+    That takes a third of a step. Once it has freed one large array, it keeps up to twice as much
+    in hand (see M_MMAP_THRESHOLD in `man mallopt`). The array is never filled, so it costs nothing.
+    """
+    np.empty(30_000_000, np.uint8)
+
+
 def leaves(weights: Any) -> list[Array]:
     """Every array in nested weights, in a fixed order."""
     if isinstance(weights, dict):

@@ -38,7 +38,8 @@ def cross_entropy_backward(logits: ArrayLike, targets: ArrayLike) -> Array:
     errors = rows(softmax(logits))
     examples = len(errors)
     errors[np.arange(examples), np.ravel(targets)] -= 1
-    return errors.reshape(np.shape(logits)) / examples
+    errors /= examples
+    return errors.reshape(np.shape(logits))
 
 
 @gradient_of(losses.binary_cross_entropy)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from lessonlib.nn.arrays import Array, Weights, flatten, unflatten
+from lessonlib.nn.arrays import Array, Weights, flatten, reuse_freed_memory, unflatten
 from lessonlib.nn.autodiff import loss_and_gradients
 
 Watcher = Callable[[float, Weights], None]  # told the loss and the new weights after every step
@@ -59,6 +59,7 @@ def train(
     """
     if not 0 < learning_rate < math.inf:
         raise ValueError(f"The learning rate must be above 0, but it is {learning_rate}.")
+    reuse_freed_memory()
     flat = flatten(weights)  # one vector makes Adam a few lines
     weights, adam = unflatten(flat, weights), Adam(flat)
     losses: list[float] = []
