@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from lessonlib.nn.arrays import Array, as_floats, largest, total
 from lessonlib.nn.autodiff import primitive
+from lessonlib.nn.errors import BadActivation, Explained
 
 FAR = 1000.0  # every gate is exactly 0 or 1 by here, so clipping to it avoids inf * 0
 LEAK = 0.01
@@ -70,7 +71,8 @@ def floored(z: ArrayLike) -> Array:
 
 def bell(z: Array) -> Array:
     """The height of the standard bell curve."""
-    return np.exp(-0.5 * np.square(np.clip(z, -FAR, FAR))) / math.sqrt(2 * math.pi)
+    with np.errstate(over="ignore"):  # a square that overflows gives the right height, 0
+        return np.exp(z * z * -0.5) / math.sqrt(2 * math.pi)
 
 
 @primitive
@@ -81,12 +83,13 @@ def bell_share(z: Array) -> Array:
 
         return ndtr(z)
     # Abramowitz and Stegun 26.2.17: as exact as float32, and several times quicker than ndtr.
-    t = 1 / (1 + 0.2316419 * np.abs(z))
+    t = 1 / (1 + np.abs(z) * 0.2316419)
     tail = 1.330274429 * t
     for coefficient in (-1.821255978, 1.781477937, -0.356563782, 0.319381530):
         tail += coefficient
         tail *= t
-    return np.abs((z > 0) - tail * bell(z))
+    tail *= bell(z)  # now the share that lies beyond |z|
+    return np.abs((z > 0) - tail)
 
 
 def gelu(z: ArrayLike) -> Array:
@@ -143,9 +146,18 @@ ACTIVATIONS = {
 def apply_own(z: ArrayLike, function: Callable[[Array], ArrayLike]) -> Array:
     """Call a learner's activation. All of them share this one step, so none has to be declared."""
     z = as_floats(z)
-    output = function(z.copy())
+    try:
+        output = function(z.copy())
+    except Explained:
+        raise
+    except Exception as error:
+        raise BadActivation(
+            f"Your activation raised {type(error).__name__}: {error}\n"
+            "It is given a whole array at once. For that, NumPy has np.maximum in place of max, "
+            "np.where in place of if, and np.exp in place of math.exp."
+        ) from error
     if np.shape(output) != z.shape:
-        raise ValueError("An activation must return one number for each number it is given.")
+        raise BadActivation("An activation must return one number for each number it is given.")
     return np.asarray(output, z.dtype)
 
 

@@ -10,15 +10,12 @@ from threadpoolctl import threadpool_limits
 
 from lessonlib.nn.arrays import Array, Weights, flatten, reuse_freed_memory, unflatten
 from lessonlib.nn.autodiff import loss_and_gradients
+from lessonlib.nn.errors import Diverged as Diverged
 
 Watcher = Callable[[float, Weights], None]  # told the loss and the new weights after every step
 
 KEEP_MEAN, KEEP_SQUARE = 0.9, 0.999  # Adam's betas: what a step keeps of each running average
 RUNAWAY = 20  # a loss of this many times the first one has diverged
-
-
-class Diverged(ArithmeticError):
-    """The loss ran away, or stopped being a number."""
 
 
 class Training(NamedTuple):

@@ -1,0 +1,15 @@
+"""Errors in which the message says everything, so that a notebook shows nothing else."""
+
+
+class Explained(Exception):
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows these lines in place of the traceback."""
+        return [f"{type(self).__name__}: {self}"]
+
+
+class Diverged(Explained, ArithmeticError):
+    """The loss ran away, or stopped being a number."""
+
+
+class BadActivation(Explained, ValueError):
+    """A learner's activation does not turn an array into an array of the same shape."""
