@@ -7,10 +7,10 @@ from os import cpu_count
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from lessonlib.nn.arrays import Array
+from lessonlib.nn.arrays import Array, reuse_freed_memory
 from lessonlib.progress import with_progress
 
-TOKENS_PER_BATCH = 512  # small enough for the intermediates to stay in the processor's cache
+TOKENS_PER_BATCH = 384  # small enough for the intermediates to stay in the processor's cache
 MOST_THREADS = 8
 
 
@@ -38,6 +38,7 @@ def in_batches(run: Callable[[list[int]], Array], lengths: Sequence[int], doing:
 
     A thread per batch keeps all cores busy during the activations too, which BLAS's threads cannot.
     """
+    reuse_freed_memory()
     batches = list(_alike_in_length(lengths))
     if len(batches) == 1:
         results = [run(batches[0])]

@@ -35,11 +35,12 @@ def activation_backward(z: Array, upstream: Array, slope: Callable[[Array], Arra
 @gradient_of(losses.cross_entropy)
 def cross_entropy_backward(logits: ArrayLike, targets: ArrayLike) -> Array:
     """The gradient of the mean loss: the shares, less 1 at the right class."""
-    errors = rows(softmax(logits))
-    examples = len(errors)
-    errors[np.arange(examples), np.ravel(targets)] -= 1
-    errors /= examples
-    return errors.reshape(np.shape(logits))
+    shares = softmax(logits)
+    targets = losses.checked_targets(shares, targets).ravel()
+    errors = rows(shares)  # one row per example
+    errors[np.arange(len(targets)), targets] -= 1
+    errors /= len(targets)
+    return errors.reshape(shares.shape)
 
 
 @gradient_of(losses.binary_cross_entropy)
@@ -54,8 +55,9 @@ def softmax_backward(
     output: Array, upstream: Array, temperature: float = 1.0, axis: int = -1
 ) -> Array:
     """A logit gains as far as its upstream lies above the average, weighted by the shares."""
-    average = total(upstream * output, axis)
-    return (upstream - average) * output / float(temperature)
+    gradient = upstream - total(upstream * output, axis)
+    gradient *= output
+    return gradient if temperature == 1 else gradient / float(temperature)
 
 
 @gradient_of(activations.log_softmax)
@@ -91,21 +93,24 @@ def look_up_backward(table: Array, tokens: Array, upstream: Array) -> Array:
 
 @gradient_of(layers.scaled_scores)
 def scaled_scores_backward(queries: Array, keys: Array, upstream: Array) -> tuple[Array, Array]:
+    for_queries = _product(upstream, keys, like=queries)
+    for_keys = _product(upstream.mT, queries, like=keys)
     scale = math.sqrt(keys.shape[-1])
-    return _like(queries, upstream @ keys / scale), _like(keys, upstream.mT @ queries / scale)
+    return for_queries / scale, for_keys / scale
 
 
 @gradient_of(layers.blend)
 def blend_backward(weights: Array, values: Array, upstream: Array) -> tuple[Array, Array]:
-    return _like(weights, upstream @ values.mT), _like(values, weights.mT @ upstream)
+    return _product(upstream, values.mT, like=weights), _product(weights.mT, upstream, like=values)
 
 
-def _like(x: Array, gradient: Array) -> Array:
-    """If a whole batch shared x, its gradient is the sum over that batch."""
-    if gradient.shape == x.shape:
-        return gradient
-    gradient = gradient.sum(axis=tuple(range(gradient.ndim - x.ndim)))
-    return gradient.sum(axis=tuple(n for n in range(x.ndim) if x.shape[n] == 1), keepdims=True)
+def _product(a: Array, b: Array, like: Array) -> Array:
+    """a @ b, as the gradient for `like`."""
+    if a.shape[:-2] == like.shape[:-2]:  # laid out alike in memory, heads are joined with no copy
+        return np.matmul(a, b, out=np.empty_like(like))
+    product = a @ b  # a whole batch shared `like`, so its gradient is the sum over that batch
+    product = product.sum(axis=tuple(range(product.ndim - like.ndim)))
+    return product.sum(axis=tuple(np.flatnonzero(np.equal(like.shape, 1))), keepdims=True)
 
 
 @gradient_of(multihead.split_heads)

@@ -15,7 +15,7 @@ def _require_one_each(name: str, given: Array, shape: tuple[int, ...]) -> None:
         raise ValueError("There are no examples, so there is no mean loss.")
 
 
-def _checked(logits: Array, targets: ArrayLike) -> Array:
+def checked_targets(logits: Array, targets: ArrayLike) -> Array:
     targets = np.asarray(targets)
     if logits.ndim == 0:
         raise ValueError("cross_entropy needs one logit per class, but got a single number.")
@@ -30,7 +30,7 @@ def _checked(logits: Array, targets: ArrayLike) -> Array:
 def cross_entropy(logits: ArrayLike, targets: ArrayLike) -> Array:
     """The mean surprise at the right class: -log(its share)."""
     logits = as_floats(logits)
-    targets = _checked(logits, targets)
+    targets = checked_targets(logits, targets)
     shifted = below_the_top(logits, temperature=1.0, axis=-1)
     right = np.take_along_axis(shifted, targets[..., None], axis=-1)
     return np.mean(np.log(total(np.exp(shifted))) - right)  # -log(exp(right) / total)

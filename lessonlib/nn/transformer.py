@@ -83,6 +83,7 @@ def forward(
         memory.append((done.attention.keys, done.attention.values))
         if keep:
             blocks.append(done)
+        del done  # the next block can then reuse its memory
     if "final_norm" in weights:
         x = config.normalise(x, weights["final_norm"])
     return Pass(embedded, blocks, memory, x)
