@@ -1,35 +1,56 @@
-"""From a cold start to a trained model of lesson 10, beside the same model in PyTorch."""
+"""From a cold start to a trained model of lessons 10 and 16, beside the same model in PyTorch."""
 
 import tempfile
 import time
-from dataclasses import replace
 
 from benchmarks.measuring import Row, cold, side_by_side
-from lessonlib.experiments.runs import Size
+
+MODELS = {  # the arguments of `train`
+    "lesson 10, one block": ("classifier", "swiglu", 1, 1500),
+    "lesson 10, two blocks": ("classifier", "swiglu", 2, 300),
+    "lesson 16, SwiGLU": ("language", "swiglu", 2, 300),
+    "lesson 16, GELU": ("language", "gelu", 2, 300),
+}
 
 
-def train(library, settings):
+def train(library, kind, variant, depth, steps):
     import time
+
+    import numpy as np
 
     from lessonlib.experiments.runs import Shape, Size, answer_logits, build
     from lessonlib.experiments.tasks import policy_task
-    from lessonlib.nn import training
+    from lessonlib.nn import training, variants
     from lessonlib.nn.arrays import leaves, with_leaves
+    from lessonlib.nn.layers import linear
     from lessonlib.nn.losses import cross_entropy
+    from lessonlib.nn.transformer import Config, forward
 
-    task, size = policy_task(), Size(**settings)
-    tokens, targets = task.train
-    shape = Shape(task.vocabulary_size, len(task.classes), tokens.shape[1])
-    weights, config = build("swiglu", size, shape, seed=0)
-    batches = training.shuffled_batches(len(targets), size.batch, size.steps, seed=0)
+    if kind == "classifier":
+        task, size = policy_task(), Size(depth=depth)
+        (tokens, targets), batch = task.train, size.batch
+        shape = Shape(task.vocabulary_size, len(task.classes), tokens.shape[1])
+        weights, config = build(variant, size, shape, seed=0)
+    else:  # a step takes as long on random tokens as on real text
+        text, batch = np.random.default_rng(0).integers(0, 512, (2000, 33)), 16
+        tokens, targets = text[:, :-1], text[:, 1:]
+        config = Config(4, norm_place="before", **variants.ffn_settings(variant))
+        hidden = variants.matched_hidden(64, 256) if config.gated else 256
+        sizes = {"vocabulary": 512, "outputs": 512, "length": 32, "width": 64, "hidden": hidden}
+        weights = variants.fresh_weights(
+            0, **sizes, depth=depth, gated=config.gated, final_norm=True
+        )
+    batches = training.shuffled_batches(len(targets), batch, steps, seed=0)
+
+    def ours(weights, rows):
+        if kind == "classifier":
+            return cross_entropy(answer_logits(weights, config, tokens[rows]), targets[rows])
+        hidden = forward(weights, config, tokens[rows]).hidden
+        return cross_entropy(linear(hidden, weights["head"]), targets[rows])
 
     if library == "ours":
-
-        def loss(weights, rows):
-            return cross_entropy(answer_logits(weights, config, tokens[rows]), targets[rows])
-
-        started = time.perf_counter()
-        losses = training.train(loss, weights, zip(batches), 0.01, decay_over=size.steps).losses
+        started, cpu = time.perf_counter(), time.process_time()
+        losses = training.train(ours, weights, zip(batches), 0.01, decay_over=steps).losses
     else:  # the same weights, batches and shortcut for the last block, on PyTorch's fused kernels
         import torch
         from torch.nn import functional as F
@@ -38,39 +59,57 @@ def train(library, settings):
         weights = with_leaves(weights, iter(tensors))
         optimiser = torch.optim.Adam(tensors, 0.01, fused=True)
 
-        def linear(x, layer):
-            return F.linear(x, layer["weight"].T, layer["bias"])
+        def layer(x, own):
+            return F.linear(x, own["weight"].T, own["bias"])
 
-        def heads(x):
-            return x.unflatten(-1, (size.heads, -1)).transpose(1, 2)
+        def norm(x):
+            return F.layer_norm(x, x.shape[-1:])
 
-        started, losses = time.perf_counter(), []
-        for step, rows in enumerate(batches):
+        def attend(asking, x, block, **mask):
+            q, k, v = (
+                layer(source, block[name]).unflatten(-1, (config.heads, -1)).transpose(1, 2)
+                for source, name in [(asking, "query"), (x, "key"), (x, "value")]
+            )
+            context = F.scaled_dot_product_attention(q, k, v, **mask)
+            return layer(context.transpose(1, 2).flatten(2), block["out"])
+
+        def ffn(x, own):
+            up = layer(x, own["up"])
+            hidden = F.silu(layer(x, own["gate"])) * up if config.gated else F.gelu(up)
+            return layer(hidden, own["down"])
+
+        def classifier(rows):
             batch = torch.from_numpy(tokens[rows][:, tokens[rows].any(axis=0)])
             places = ((batch > 0).cumsum(-1) - 1).clamp(min=0)
             x = F.embedding(batch, weights["embedding"]) + F.embedding(places, weights["position"])
             for block in weights["blocks"]:
                 asking = x[:, -1:] if block is weights["blocks"][-1] else x
-                q, k, v = (
-                    heads(linear(s, block[n]))
-                    for s, n in [(asking, "query"), (x, "key"), (x, "value")]
-                )
-                context = F.scaled_dot_product_attention(q, k, v, (batch > 0)[:, None, None])
-                x = F.layer_norm(
-                    asking + linear(context.transpose(1, 2).flatten(2), block["out"]), [size.width]
-                )
-                hidden = F.silu(linear(x, block["ffn"]["gate"])) * linear(x, block["ffn"]["up"])
-                x = F.layer_norm(x + linear(hidden, block["ffn"]["down"]), [size.width])
-            value = F.cross_entropy(
-                linear(x[:, -1], weights["head"]), torch.from_numpy(targets[rows])
-            )
-            optimiser.param_groups[0]["lr"] = 0.01 * (1 - step / size.steps)
+                x = norm(asking + attend(asking, x, block, attn_mask=(batch > 0)[:, None, None]))
+                x = norm(x + ffn(x, block["ffn"]))
+            return x[:, -1]
+
+        def language(rows):
+            x = F.embedding(torch.from_numpy(tokens[rows]), weights["embedding"])
+            x = x + weights["position"]
+            for block in weights["blocks"]:
+                normed = norm(x)
+                x = x + attend(normed, normed, block, is_causal=True)
+                x = x + ffn(norm(x), block["ffn"])
+            return norm(x).flatten(0, 1)
+
+        read = classifier if kind == "classifier" else language
+        started, cpu, losses = time.perf_counter(), time.process_time(), []
+        for step, rows in enumerate(batches):
+            right = torch.from_numpy(targets[rows].ravel())
+            value = F.cross_entropy(layer(read(rows), weights["head"]), right)
+            optimiser.param_groups[0]["lr"] = 0.01 * (1 - step / steps)
             optimiser.zero_grad()
             value.backward()
             optimiser.step()
             losses.append(value.item())
     return {
-        "per_step": 1000 * (time.perf_counter() - started) / size.steps,
+        "per_step": 1000 * (time.perf_counter() - started) / steps,
+        "CPU_per_step": 1000 * (time.process_time() - cpu) / steps,
         "tenth_loss": losses[9],
     }
 
@@ -78,27 +117,15 @@ def train(library, settings):
 def measure():
     from lessonlib.experiments import sweeps, tasks
 
-    for label, size in {
-        "lesson size": Size(),
-        "two blocks, 300 steps": replace(Size(), depth=2, steps=300),
-    }.items():
-        ours, theirs = (cold(train, library, vars(size)) for library in ("ours", "torch"))
+    for label, model in MODELS.items():
+        ours, theirs = (cold(train, library, *model) for library in ("ours", "torch"))
         assert abs(ours["tenth_loss"] - theirs["tenth_loss"]) < 1e-3, "the two models differ"
-        yield from side_by_side(
-            f"Training, {label}",
-            ours,
-            theirs,
-            "PyTorch",
-            seconds="s",
-            per_step="ms",
-            megabytes="MB",
-        )
+        measures = {"seconds": "s", "per_step": "ms", "CPU_per_step": "ms", "megabytes": "MB"}
+        what = f"Training, {label}, {model[-1]} steps"
+        yield from side_by_side(what, ours, theirs, "PyTorch", **measures)
 
-    variants, task, started = (
-        ["relu", "gelu", "silu", "swiglu"],
-        tasks.policy_task(),
-        time.perf_counter(),
-    )
+    variants, task = ["relu", "gelu", "silu", "swiglu"], tasks.policy_task()
+    started = time.perf_counter()
     with tempfile.TemporaryDirectory() as empty:
         sweeps.sweep(task, variants, rates=dict.fromkeys(variants, 0.01), cache=empty)
     yield Row(
