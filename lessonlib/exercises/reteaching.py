@@ -94,5 +94,26 @@ _SHOWN = {
     ],
     Place("10", "3. How large is luck?"): ["gap within noise taken as a win"],
     Place("10", "5. What does it cost?", "Too demanding"): ["a winner when nothing qualifies"],
+    Place("14", "1. One weight, by hand", "Ten times the rate"): [
+        "larger steps are always quicker", "rate has no effect",
+    ],
+    Place("14", "1. One weight, by hand", "Timid"): ["stepping uphill"],
+    Place("14", "2. Forwards, then backwards", "All the way back"): [
+        "no upstream", "the weight for its input", "chain cut short",
+    ],
+    Place("14", "2. Forwards, then backwards", "ReLU, switched off"): [
+        "ReLU applied to the gradient"
+    ],
+    Place("14", "3. A whole layer", "The last weight"): [
+        "factors in the wrong order", "the weight's gradient averaged",
+    ],
+    Place("14", "4. The gradient of the loss", "Sure and wrong"): [
+        "only the right class", "targets not one-hot",
+    ],
+    Place("14", "6. Where to start", "He"): ["Xavier for He"],
+    Place("14", "6. Where to start", "The short cut"): ["residual has no slope"],
+    Place("14", "8. When to stop", "Memorised"): [
+        "training loss taken for quality", "more training always helps",
+    ],
 }  # fmt: skip
 PLACES = {mistake: place for place, mistakes in _SHOWN.items() for mistake in mistakes}

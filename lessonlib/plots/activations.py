@@ -42,7 +42,7 @@ def score_to_answer(figure: Figure) -> Frame:
     return frame
 
 
-def _claims(figure: Figure, axes: Axes, claims: Array, mismatch: Array) -> None:
+def draw_claims(figure: Figure, axes: Axes, claims: Array, mismatch: Array) -> None:
     axes.set(xlim=(0, 10), ylim=(0, 10), xlabel="amount on the receipt", ylabel="amount claimed")
     dots(axes, *claims[~mismatch].T, **FINE)
     dots(axes, *claims[mismatch].T, **MISMATCH)
@@ -50,12 +50,16 @@ def _claims(figure: Figure, axes: Axes, claims: Array, mismatch: Array) -> None:
     key(figure, entries | {"flagged by the model": {"color": PALE_RED, "linewidth": 9}})
 
 
-def _flagged(axes: Axes, score: Callable[[Array], Array], claims: Array, mismatch: Array) -> str:
-    """Shade where the score is positive, and say how many claims that gets right."""
+def shade_flagged(axes: Axes, score: Callable[[Array], Array]) -> None:
     side = np.linspace(0, 10, 41)
     grid = score(np.stack(np.meshgrid(side, side), axis=-1))
     if grid.max() > 0:
         axes.contourf(side, side, grid, [0, grid.max() + 1], colors=[RED], alpha=0.18)
+
+
+def _flagged(axes: Axes, score: Callable[[Array], Array], claims: Array, mismatch: Array) -> str:
+    """Shade where the score is positive, and say how many claims that gets right."""
+    shade_flagged(axes, score)
     right = np.sum((score(claims) > 0) == mismatch)
     return f"{right} of {len(claims)} claims are handled correctly."
 
@@ -69,7 +73,7 @@ def one_neuron(
     figure: Figure, neuron: Callable[..., Array], claims: Array, mismatch: Array
 ) -> Frame:
     plane, tally = figure.subplots(1, 2, width_ratios=[1.1, 1])
-    _claims(figure, plane, claims, mismatch)
+    draw_claims(figure, plane, claims, mismatch)
     plane.set_title("Where the neuron raises a flag")
     over = claims[:, 1] > claims[:, 0]
     groups = {"too little": mismatch & ~over, "fine": ~mismatch, "too much": mismatch & over}
@@ -126,7 +130,7 @@ def bending(
     z = np.array([-3.0, 0, 3])
     cross_hairs(curve)
     curve.set(title="The activation", xlabel="z", ylabel="output", xlim=(-3, 3), ylim=(-3, 3))
-    _claims(figure, plane, claims, mismatch)
+    draw_claims(figure, plane, claims, mismatch)
     plane.set_title("Where the network raises a flag")
 
     def frame(left_slope: float) -> str:

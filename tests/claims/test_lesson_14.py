@@ -1,0 +1,91 @@
+"""What lesson 14's prose says about its outputs."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from lessonlib.exercises import get
+from tests.lesson_runner import lesson
+
+
+@pytest.fixture(scope="module")
+def it():
+    return SimpleNamespace(**lesson("14")[0])
+
+
+def test_one_weight(it):
+    assert it.descend(0.03, 1)[-1] == pytest.approx(0.74)
+    assert it.descend(0.125, 1)[-1] == 1.5
+    assert set(map(it.squared_error, it.descend(0.25, 5))) == {4}
+    assert np.all(np.diff([it.squared_error(w) for w in it.descend(0.03, 12)]) < 0)
+    assert np.all(np.diff([it.squared_error(w) for w in it.descend(0.3, 12)]) > 0)
+
+
+@pytest.mark.parametrize("name", ["relu", "sigmoid", "silu"])
+def test_the_graphs_gradients_are_the_nudged_ones(it, name):
+    nudged = it.nudged(lambda w: it.both_ways(w[0], name)[0]["loss"], np.array([0.5]))
+    assert it.both_ways(0.5, name)[1]["w1"] == pytest.approx(nudged[0])
+
+
+def test_the_loops_are_one_product_and_the_losss_gradient_is_p_minus_y(it):
+    assert np.array_equal(it.for_weight, it.x.T @ it.upstream)
+    shares, gradient = it.shares_and_gradient(np.array([-6.0, 6, 0]), 0)
+    assert gradient == pytest.approx(shares - [1, 0, 0], abs=1e-8) and gradient[0] < -0.999
+
+
+def share_right(it, weights):
+    return np.mean(it.logits_for(it.claims, *weights).argmax(-1) == it.mismatch)
+
+
+def test_a_low_rate_only_needs_more_steps_and_one_unit_never_gets_there(it):
+    assert share_right(it, it.history()[1000]) == 1
+    assert share_right(it, it.history(rate=0.02)[100]) < 0.9
+    assert share_right(it, it.history(rate=0.02)[1000]) == 1
+    assert share_right(it, it.history(units=1)[1000]) < 0.8
+
+
+def test_starting_weights(it):
+    for level in [
+        it.sizes(2, "ReLU"),
+        it.sizes(0.05, "tanh", True),
+        it.sizes(0.05, "gated SiLU", True),
+    ]:
+        assert 0.5 < np.min(level) <= np.max(level) < 2
+    assert 0.2 < np.min(it.sizes(1, "tanh")) < 1
+    assert it.sizes(0.05, "tanh")[1][0] < 1e-4
+    assert it.sizes(2, "ReLU", True)[0][-1] > 10
+    for gain in np.arange(1, 41) / 10:
+        assert not 0.1 < it.sizes(gain, "gated SiLU")[0][-1] < 10
+
+
+def test_optimisers(it):
+    def loss(name, rate):
+        return it.valley_loss(it.walk(name, rate, 60)[-1])
+
+    assert loss("momentum", 0.01) < 0.1 < 1 < loss("plain descent", 0.01)
+    assert loss("Adam", 0.2) < 0.1 < 1e6 < min(loss("momentum", 0.2), loss("plain descent", 0.2))
+    assert np.diff(it.walk("Adam", 0.01, 1), axis=0)[0] == pytest.approx([0.01, -0.01])
+
+
+def test_the_validation_loss_turns_while_the_training_loss_falls(it):
+    training, validation = (
+        [it.cross_entropy(it.logits_for(x, *weights), y) for weights in it.long_run.values()]
+        for x, y in it.noisy.values()
+    )
+    assert training[-1] < training[6] < training[0]
+    assert validation[-1] > 2 * validation[0] > 2 * min(validation)
+
+
+def test_from_zeros_only_the_last_bias_moves(it):
+    assert [bool(gradient.any()) for gradient in it.from_zeros] == [False, False, False, True]
+
+
+def test_a_failed_backward_pass_is_shown_beside_the_nudged_gradient():
+    verdict = get("linear_backward").judge(lambda x, w, up: (up @ w.T, x.T @ up, up.mean(0)))
+    assert verdict.mistake == "the bias's gradient averaged"
+    assert (
+        "Nudged (bias's gradient): `[1, 5]`\nYours (bias's gradient): `[0.5, 2.5]`"
+        in verdict.message
+    )
+    assert "as nudging measures it" in verdict._repr_html_()
