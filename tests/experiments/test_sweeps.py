@@ -105,7 +105,7 @@ def test_any_change_is_run_afresh(task, tmp_path, trained, monkeypatch):
     assert runs_after(dataclasses.replace(task, train=task.validation)) == 4
     leak = 0.2
     assert runs_after() == 5
-    monkeypatch.setattr(sweeps, "SOURCES", sweeps.SOURCES[1:])
+    monkeypatch.setattr(sweeps, "fingerprint", lambda file: "other code")
     assert runs_after() == 6
 
 
@@ -189,11 +189,11 @@ def test_costs_and_the_decision():
 
 @pytest.mark.parametrize("damage", [b"", b"[1, [0.5", b"\0\xff\0", b"null", b"[]"])
 def test_a_damaged_run_in_the_cache_is_redone(task, tmp_path, damage):
-    jobs = [("relu", 0.01, 0), ("relu", 0.01, 1)]
+    arguments = (task, ["relu"], [0, 1], TINY, {"relu": 0.01}, tmp_path)
     with joblib.parallel_config("sequential"):
-        runs = sweeps.run_all(task, TINY, jobs, tmp_path)
+        runs = sweeps.sweep(*arguments).runs
         file = min(tmp_path.iterdir())
         whole = file.read_bytes()
         file.write_bytes(damage)
-        assert sweeps.run_all(task, TINY, jobs, tmp_path) == runs
+        assert sweeps.sweep(*arguments).runs == runs
     assert file.read_bytes() == whole
