@@ -82,6 +82,8 @@ class CatchUp(ast.NodeTransformer):
             self.caught_up -= gives
         elif type(error) is NameError and error.name:
             advice = f"If a cell above defines it, {ONE_CLICK}. If none does, check the spelling."
+            if error.name in list("abcd") and "check(" in result.info.raw_cell:
+                advice = f'If that is your answer, put it in quotes: `"{error.name}"`.'
             display(_card(f"Python does not know `{error.name}` yet", advice))
 
     def _has_run(self, cell_id: str | None, gives: set[str]) -> None:

@@ -18,6 +18,7 @@ from lessonlib.classroom.planning import setup_of
 from lessonlib.classroom.submissions import Submission, collect
 from lessonlib.data.spreadsheets import csv_bytes, write_new
 from lessonlib.exercises.reteaching import PLACES, Place
+from lessonlib.exercises.slips import ACCIDENTS
 from lessonlib.markup import Html, heading, page, paragraph, table
 from lessonlib.progress import with_progress
 
@@ -92,29 +93,34 @@ def marks_rows(rows: list[Row]) -> Iterator[list[object]]:
         yield [learner, file, *totals, *statuses, note]
 
 
-def _misconceptions(ran: list[Row], lesson: Path) -> list[dict[str, str]]:
+def _mistakes(ran: list[Row], lesson: Path) -> tuple[list[dict[str, str]], list[dict[str, str]]]:
+    """A row for each misconception, and one for each slip in Python."""
     learners, tasks = defaultdict(set), defaultdict[str, Counter[str]](Counter)
     for row in ran:
         for task, each in row.marks.items():
             for mistake in each.mistakes:
                 learners[mistake].add(row.learner)
                 tasks[mistake][task] += 1
-    rows = []
+    misconceptions, slips = [], []
     for mistake in sorted(learners, key=lambda mistake: -len(learners[mistake])):
         names = [task for task, _ in tasks[mistake].most_common()]
+        count, exercises = f"{len(learners[mistake])} of {len(ran)}", ", ".join(names)
+        if mistake in ACCIDENTS and mistake not in PLACES:
+            slips.append({"how many": count, "slip": mistake, "exercises": exercises})
+            continue
         own = Place(lesson.stem[:2], marked_tasks(lesson)[names[0]])
         place = PLACES.get(mistake, own)
         elsewhere = "" if place.lesson == own.lesson else f"Lesson {place.lesson}, "
-        rows.append(
+        misconceptions.append(
             {
-                "how many": f"{len(learners[mistake])} of {len(ran)}",
+                "how many": count,
                 "misconception": mistake,
-                "exercises": ", ".join(names),
+                "exercises": exercises,
                 "section to reteach": elsewhere + place.section,
                 "preset to show": place.preset or "",
             }
         )
-    return rows
+    return misconceptions, slips
 
 
 def summary(rows: list[Row], lesson: Path) -> Html:
@@ -124,9 +130,11 @@ def summary(rows: list[Row], lesson: Path) -> Html:
     )
     if not ran:
         return content
-    reteach = _misconceptions(ran, lesson)
+    reteach, slips = _mistakes(ran, lesson)
     content += heading("Commonest misconceptions")
     content += table(reteach) if reteach else paragraph("No known misconception came up.")
+    if slips:
+        content += heading("Slips in Python") + table(slips)
     rates = []
     for name, section in marked_tasks(lesson).items():
         counts = Counter(row.marks[name].status for row in ran)

@@ -4,6 +4,7 @@ import linecache
 import reprlib
 import traceback
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -35,18 +36,26 @@ def text_of(line: running.Line | None) -> str:
     return text.strip()
 
 
-def evidence(trial: Trial, arguments: Sequence[str], returns: Sequence[str], yes_no: bool) -> str:
+def evidence(
+    trial: Trial,
+    arguments: Sequence[str],
+    returns: Sequence[str],
+    labels: tuple[str, str],
+    yes_no: bool,
+) -> str:
     """`yes_no` says that the right result is made of True and False."""
     given = ", ".join(
-        f"{name} = {as_text(v)}" for name, v in zip(arguments, trial.case, strict=True)
+        f"{name} = {_argument(v)}" for name, v in zip(arguments, trial.case, strict=True)
     )
-    lines = [f"Smallest failing input: `{given}`", *_result(trial, returns, yes_no)]
+    lines = [f"Smallest failing input: `{given}`", *_result(trial, returns, labels, yes_no)]
     if (line := line_of(trial)) and text_of(line):
         lines.insert(0, f"Look at line {line[1]}: `{text_of(line):.200}`")
     return "\n".join(lines)
 
 
-def _result(trial: Trial, returns: Sequence[str], yes_no: bool) -> list[str]:
+def _result(
+    trial: Trial, returns: Sequence[str], labels: tuple[str, str], yes_no: bool
+) -> list[str]:
     error, value = trial.outcome.error, trial.outcome.value
     if isinstance(error, running.TimeUp):
         return [f"It was stopped after {running.SECONDS_ALLOWED:g} seconds."]
@@ -61,7 +70,7 @@ def _result(trial: Trial, returns: Sequence[str], yes_no: bool) -> list[str]:
         return [f"It returned `{reprlib.repr(value):.120}`, where {wanted} were expected."]
     lines = []
     for name, got, expected in zip(returns or [""], trial.got, trial.expected, strict=True):
-        label = f" {name}" if name else ""
+        label = f" ({name})" if name else ""
         if got.shape != expected.shape:
             lines.append(f"It returned {_shape(got)}, where {_shape(expected)} was expected.")
         elif close(got, expected).all():
@@ -69,8 +78,8 @@ def _result(trial: Trial, returns: Sequence[str], yes_no: bool) -> list[str]:
         digits = _digits_to_tell_apart(got, expected)
         if yes_no:
             expected, got = expected.astype(bool), np.asarray(value)
-        lines.append(f"Expected{label}: `{_written(expected.tolist(), digits)}`")
-        lines.append(f"Got{label}: `{_written(got.tolist(), digits):.900}`")
+        lines.append(f"{labels[0]}{label}: `{_written(expected.tolist(), digits)}`")
+        lines.append(f"{labels[1]}{label}: `{_written(got.tolist(), digits):.900}`")
     return lines
 
 
@@ -90,3 +99,12 @@ def _written(value: float | list, digits: int) -> str:
 
 def _shape(array: Array) -> str:
     return f"shape {array.shape}" if array.ndim else "a single number"
+
+
+def _argument(value: Any) -> str:
+    """Weights in a dict are too many to print."""
+    return (
+        "{" + ", ".join(f"{key!r}: ..." for key in value) + "}"
+        if isinstance(value, dict)
+        else as_text(value)
+    )

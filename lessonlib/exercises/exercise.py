@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from lessonlib.exercises.catalogue import tasks_by_topic
 from lessonlib.exercises.comparing import Case, Parts, Trial, all_same, numbers, parts_of
 from lessonlib.exercises.diagnosis import Diagnoser, Found
 from lessonlib.exercises.evidence import evidence
 from lessonlib.exercises.mistakes import Mistake, Solution
 from lessonlib.exercises.running import TimeUp, call, call_guarded, has_empty_body
-from lessonlib.exercises.slips import slip, wrong_signature
+from lessonlib.exercises.slips import KNOCK_ON, slip, wrong_signature
 from lessonlib.exercises.task import Task
 from lessonlib.exercises.verdict import Verdict
 from lessonlib.markup import Html, code_block, source_of
@@ -38,6 +39,7 @@ class Exercise(Task):
     leeway: Callable[..., Array] | None = None  # (result, *case) -> with free choices made ours
     shortcut: str | None = None  # a course function of another name that does the whole job
     is_curve: bool = False  # one number in, one out, so a wrong answer can be plotted
+    is_gradient: bool = False  # the reference nudges, and a wrong answer is drawn beside it
 
     def __post_init__(self) -> None:
         self._truth = self.reference or self.solution
@@ -94,7 +96,8 @@ class Exercise(Task):
             standards = [each for each in standards if self._meets(each[0], trials)]
             if not standards:
                 found, shown = self.diagnoser.diagnose(answer, trials)
-                return self._failure(found, shown, self._curves(answer, cases))
+                plot = self._curves(answer, cases) or self._gradients(shown)
+                return self._failure(found, shown, plot)
             for trial in trials:
                 trial.expected = self._right_result(standards[0][0], trial.case)
         return self._success(answer, trials, remark=standards[0][1])
@@ -119,16 +122,35 @@ class Exercise(Task):
             remark += " But the course's own function does the work here. Try writing it yourself."
         return Verdict("passed", remark, borrowed=borrowed)
 
-    def _failure(self, found: Found, shown: Trial, curves: tuple[Array, ...] = ()) -> Verdict:
+    def _failure(self, found: Found, shown: Trial, plot: tuple[Any, ...] = ()) -> Verdict:
         lead = ["There are two mistakes here."] if len(found) == 2 else []
-        feedback = "\n".join([*lead, *(mistake.feedback for mistake in found)])
+        if helper := self._failing_helper(shown):
+            lead = [
+                f"This uses `{helper}`, which does not pass its own check yet. Mend that first."
+            ]
+            found = (Mistake(KNOCK_ON, ""),) if shown.outcome.error else found
+        feedback = "\n".join([*lead, *(m.feedback for m in found if m.feedback)])
         yes_no = (
             not self.returns and np.asarray(call(self.solution, shown.case).value).dtype == bool
         )
-        message = f"{feedback}\n\n{evidence(shown, self._arguments, self.returns, yes_no)}".strip()
-        return Verdict("failed", message, tuple(mistake.name for mistake in found), curves=curves)
+        labels = ("Nudged", "Yours") if self.is_gradient else ("Expected", "Got")
+        message = f"{feedback}\n\n{evidence(shown, self._arguments, self.returns, labels, yes_no)}"
+        return Verdict(
+            "failed", message.strip(), tuple(mistake.name for mistake in found), plot=plot
+        )
 
-    def _curves(self, answer: Solution, failed: list[Case]) -> tuple[Array, ...]:
+    def _failing_helper(self, trial: Trial) -> str | None:
+        """An answer to an earlier exercise that this one calls, if it is wrong or missing."""
+        tasks = next((topic for topic in tasks_by_topic().values() if self in topic), [self])
+        for earlier in tasks[: tasks.index(self)]:
+            name = f"my_{earlier.name}"
+            helper = trial.outcome.own_functions.get(name)
+            is_missing = getattr(trial.outcome.error, "name", None) == name
+            if is_missing or (helper and not earlier.judge(helper).passed):
+                return name
+        return None
+
+    def _curves(self, answer: Solution, failed: list[Case]) -> tuple[Any, ...]:
         """Only everyday faults can be seen between -5 and 5."""
         if not (self.is_curve and failed is self._rounds[0]):
             return ()
@@ -136,7 +158,12 @@ class Exercise(Task):
         got, expected = numbers(call_guarded(answer, (z,)).value), self._truth(z)
         if got is None or got.shape != z.shape or np.allclose(got, expected, atol=0.005):
             return ()
-        return z, expected, got
+        return "both_curves", z, expected, got
+
+    def _gradients(self, shown: Trial) -> tuple[Any, ...]:
+        if not (self.is_gradient and shown.got):
+            return ()
+        return "both_gradients", self.returns or ["gradient"], shown.expected, shown.got
 
     def _worked_answer(self) -> Html:
         return code_block(self.revealed_code)

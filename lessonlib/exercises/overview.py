@@ -58,7 +58,9 @@ def _keeping() -> str:
         return ""
     if record.unsaved:
         return "Your folder cannot be written to, so a restart will forget the latest results."
-    return "Saved for next time. `progress()` shows the whole course."
+    return (
+        "These results are remembered; Ctrl+S saves your code. `progress()` shows the whole course."
+    )
 
 
 def _read(path: Path, known: dict[str, Standing]) -> Lesson:

@@ -50,7 +50,7 @@ def _same_entries(pair: Pair) -> bool:
 SIMPLE: list[tuple[str, str, Test]] = [
     ("sign dropped", "Every value has the wrong sign.", _got_is(np.negative)),
     ("percentages", "Your values are 100 times too large. In this course a share runs from 0 to 1.",
-     _got_is(lambda expected: 100 * expected)),
+     _mended_by(lambda got: got / 100)),
     ("sum instead of mean", "You add up where the task averages, so your result grows with the "
      "number of entries.", _is_the_total),
     ("not averaged", "You return the separate values. The task asks for their mean.",

@@ -15,10 +15,13 @@ import warnings
 from collections.abc import Callable, Iterable
 from contextlib import redirect_stdout
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from types import FrameType, SimpleNamespace
 from typing import Any
 
 import numpy as np
+
+from lessonlib.nn.arrays import leaves
 
 SECONDS_ALLOWED = 3.0
 STANDARD_LIBRARY = ("<frozen", sysconfig.get_path("stdlib"))
@@ -35,6 +38,7 @@ class Outcome:
     # NumPy's complaints, such as "overflow encountered in exp", each with the learner's line.
     complaints: dict[str, Line | None] = field(default_factory=dict)
     course_functions: set[str] = field(default_factory=set)  # the names of ours that it ran
+    own_functions: dict[str, Any] = field(default_factory=dict)  # and the learner's, by name
 
 
 class TimeUp(BaseException):
@@ -91,6 +95,7 @@ class _Clock:
         self.running, self.ran_out = True, False
         self.importing_since: float | None = None
         self.course_functions: set[str] = set()
+        self.own_functions: dict[str, Any] = {}
 
     def on_call(self, frame: FrameType, *_: Any) -> Any:
         if self.importing_since is not None:
@@ -105,6 +110,7 @@ class _Clock:
     def _watch(self, frame: FrameType) -> Any:
         if not _is_learners(frame):
             return None
+        self.own_functions[frame.f_code.co_name] = frame.f_globals.get(frame.f_code.co_name)
         frame.f_trace_opcodes = True  # `while True: pass` never reaches a new line
         return self._on_step
 
@@ -147,7 +153,7 @@ def call(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Outcome:
             outcome.error = error
     outcome.edited_input = any(
         isinstance(before, np.ndarray) and not np.array_equal(before, after)
-        for before, after in zip(arguments, copies, strict=True)
+        for before, after in zip_longest(leaves(list(arguments)), leaves(list(copies)))
     )
     return outcome
 
@@ -167,6 +173,7 @@ def call_guarded(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Ou
     if clock.ran_out and not isinstance(outcome.error, TimeUp):  # caught, and kept
         outcome = Outcome(error=TimeUp(clock.trace_again))
     outcome.printed, outcome.course_functions = screen.used, clock.course_functions
+    outcome.own_functions = clock.own_functions
     return outcome
 
 

@@ -123,6 +123,9 @@ _SLIPS = [
     ("encountered in (scalar )?(multiply|subtract|add|matmul)", "", "arithmetic with infinity",
      "0 times infinity, and infinity minus infinity, are nan. Choose with `np.where` instead."),
 ]  # fmt: skip
+KNOCK_ON = "an earlier answer is not ready"
+# These say nothing about what a learner has understood of the lesson.
+ACCIDENTS = {name for _, _, name, _ in _SLIPS} | {KNOCK_ON, "unknown name"}
 
 
 def wrong_signature(answer: Solution, arguments: Sequence[str]) -> Mistake | None:

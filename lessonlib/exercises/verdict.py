@@ -1,10 +1,9 @@
 """What the checker says about one answer."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from lessonlib.markup import card
-from lessonlib.nn.arrays import Array
 
 if TYPE_CHECKING:
     from lessonlib.plots.picture import Picture
@@ -23,7 +22,9 @@ class Verdict:
     message: str
     mistakes: tuple[str, ...] = ()  # their names, where they can be told
     borrowed: bool = False  # right, but only by calling the function that was to be written
-    curves: tuple[Array, ...] = field(default=(), compare=False)  # inputs, expected and got
+    plot: tuple[Any, ...] = field(
+        default=(), compare=False
+    )  # a name in plots.checker, and its data
 
     @property
     def mistake(self) -> str | None:
@@ -39,11 +40,12 @@ class Verdict:
 
     @property
     def picture(self) -> "Picture | None":
-        if not self.curves:
+        if not self.plot:
             return None
-        from lessonlib.plots.checker import both_curves  # only a shown curve pays for matplotlib
+        from lessonlib.plots import checker  # only a picture that is shown pays for matplotlib
 
-        return both_curves(*self.curves)
+        name, *data = self.plot
+        return getattr(checker, name)(*data)
 
     def __repr__(self) -> str:
         return f"{self.heading}\n{self.message}"

@@ -1,4 +1,6 @@
-"""The picture that goes with a wrong answer."""
+"""The pictures that go with a wrong answer."""
+
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -6,7 +8,7 @@ from matplotlib.figure import Figure
 from lessonlib.nn.arrays import Array
 from lessonlib.plots.marks import cross_hairs, key
 from lessonlib.plots.picture import picture
-from lessonlib.plots.style import look
+from lessonlib.plots.style import BLUE, GREY, RED, look
 
 
 @picture("The expected curve, solid, and the curve of your function, dashed.", height=2.6)
@@ -23,3 +25,18 @@ def both_curves(figure: Figure, z: Array, expected: Array, got: Array) -> None:
         panels[0].set(title="All of your curve")
         panels[1].set(title="Close up", ylim=(expected.min() - span, expected.max() + span))
     key(figure, {"expected": look(0), "yours": look(1)})
+
+
+@picture("Each entry of the gradient twice: as nudging measures it, and as you return it.", 2.6)
+def both_gradients(
+    figure: Figure, names: Sequence[str], nudged: Sequence[Array], got: Sequence[Array]
+) -> None:
+    panels = figure.subplots(1, len(names), squeeze=False)[0]
+    styles = {"nudged": {"color": BLUE}, "yours": {"color": RED}}
+    for axes, name, *both in zip(panels, names, nudged, got, strict=True):
+        for values, side, style in zip(both, (-0.2, 0.2), styles.values(), strict=True):
+            heights = np.nan_to_num(values.ravel()[:40], posinf=0, neginf=0)
+            axes.bar(np.arange(len(heights)) + side, heights, width=0.38, **style)
+        axes.axhline(0, color=GREY, linewidth=0.8)
+        axes.set(title=name, xlabel="entries, row by row", xticks=[])
+    key(figure, {label: style | {"linewidth": 8} for label, style in styles.items()})

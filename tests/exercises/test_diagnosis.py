@@ -10,6 +10,7 @@ from lessonlib.exercises import Exercise, get, tasks_by_topic
 from lessonlib.exercises.mistakes import pairs
 from lessonlib.nn.activations import sigmoid, softmax
 from lessonlib.nn.layers import linear
+from tests.lesson_runner import run_cell
 
 EXERCISES = [t for topic in tasks_by_topic().values() for t in topic if isinstance(t, Exercise)]
 every_exercise = pytest.mark.parametrize("exercise", EXERCISES, ids=lambda exercise: exercise.name)
@@ -125,8 +126,14 @@ def test_raising_the_same_exception_as_a_mistake_is_no_evidence(exercise, error)
     ],
 )
 def test_a_relation_to_the_right_result_is_found_in_every_exercise(exercise, change, names):
-    verdict = exercise.judge(lambda *case: change(np.asarray(exercise.solution(*case), float)))
-    assert set(verdict.mistakes) == names
+    def answer(*case):
+        right = exercise.solution(*case)
+        parts = [
+            change(np.asarray(part, float)) for part in (right if exercise.returns else [right])
+        ]
+        return parts if exercise.returns else parts[0]
+
+    assert set(exercise.judge(answer).mistakes) == names
 
 
 @pytest.mark.parametrize(
@@ -156,3 +163,18 @@ def test_two_known_mistakes_at_once_fail_with_a_reason(exercise):
             continue
         verdict = exercise.judge(answer)
         assert verdict.passed or verdict.mistakes or "raised an error" in verdict.message
+
+
+@pytest.mark.parametrize(
+    ("helper", "mistake"),
+    [
+        ("def my_softmax(z):\n    return ...", "an earlier answer is not ready"),
+        ("", "an earlier answer is not ready"),
+        ("def my_softmax(z):\n    return np.exp(z) / np.exp(z).sum(-1)[..., None]", "no shift"),
+    ],
+)
+def test_a_fault_in_an_earlier_answer_is_blamed_on_that_answer(helper, mistake):
+    code = f"{helper}\nlambda logits, temperature: 1 * my_softmax(logits / temperature)"
+    verdict = get("softmax_temperature").judge(run_cell(code, {"np": np}, "cell.py"))
+    assert verdict.mistake == mistake
+    assert verdict.message.startswith("This uses `my_softmax`, which does not pass")
