@@ -1,3 +1,6 @@
+import gc
+import math
+import weakref
 from unittest.mock import Mock
 
 import numpy as np
@@ -40,6 +43,32 @@ def test_an_activation_with_no_answer_is_blamed_and_the_learning_rate_is_not(act
     with pytest.raises(Diverged, match=f"Your activation gives {gives} for z = ") as raised:
         toy.train(activation, learning_rate=0.2)
     assert "learning rate" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    "activation, says",
+    [
+        (lambda z: max(z, 0), "raised ValueError: The truth value(.|\n)*whole array"),
+        (lambda z: math.exp(z), "raised TypeError(.|\n)*whole array"),
+        (np.sum, "one number for each"),
+        (np.sqrt, "gives nan"),
+    ],
+)
+def test_a_notebook_shows_a_faulty_activations_message_alone(activation, says):
+    with pytest.raises((ValueError, Diverged), match=says) as raised:
+        toy.train(activation)
+    assert raised.value._render_traceback_() == [f"{raised.typename}: {raised.value}"]
+
+
+def test_an_own_activation_trains_like_the_courses_and_is_then_let_go():
+    def mine(z):
+        return z / (1 + np.exp(-z))
+
+    assert toy.train(mine, steps=9).losses == pytest.approx(toy.train("silu", steps=9).losses)
+    remembered = weakref.ref(mine)
+    del mine
+    gc.collect()
+    assert remembered() is None
 
 
 def test_a_loss_that_starts_as_nan_is_not_blamed_on_the_learning_rate():
