@@ -62,7 +62,7 @@ def our_encoding(folder, texts):
 
 
 def their_encoding(folder, texts):
-    """As sentence-transformers does it: sorted by length, 32 at a time."""
+    """As sentence-transformers does it: sorted by length, 32 at a time, cut at 256 tokens."""
     import time
 
     import torch
@@ -73,15 +73,16 @@ def their_encoding(folder, texts):
         model(**tokenizer("warm up", return_tensors="pt"))
         started, texts = time.perf_counter(), sorted(texts, key=len)
         for start in range(0, len(texts), 32):
-            batch = tokenizer(texts[start : start + 32], padding=True, return_tensors="pt")
+            some = texts[start : start + 32]
+            batch = tokenizer(
+                some, padding=True, truncation=True, max_length=256, return_tensors="pt"
+            )
             total = (model(**batch)[0] * batch["attention_mask"][..., None]).sum(1)
             torch.nn.functional.normalize(total)
     return {"speed": len(texts) / (time.perf_counter() - started)}
 
 
 def measure():
-    from lessonlib import data
-
     folders = {
         name: str(pretrained.load(name).folder)
         for name in (names.ENCODER, names.GPT2, names.WRITER)
@@ -99,16 +100,20 @@ def measure():
             yield from side_by_side(
                 f"{short}, generating", *results, "transformers", speed="tokens/s"
             )
-    handbook = data.handbook()
+    yield from measure_encoding()
+
+
+def measure_encoding():
+    from lessonlib import data
+
+    folder, handbook = str(pretrained.load(names.ENCODER).folder), data.handbook()
     passages = [passage.text for passage in handbook.passages]
     bulk = {
         "questions": [q.text for part in handbook[1:] for q in part],
         "long passages": [" ".join(passages[n : n + 1 + n % 7]) for n in range(len(passages))],
     }
     for kind, texts in bulk.items():
-        results = (
-            cold(encode, folders[names.ENCODER], texts) for encode in (our_encoding, their_encoding)
-        )
+        results = (cold(encode, folder, texts) for encode in (our_encoding, their_encoding))
         yield from side_by_side(
             f"MiniLM, {len(texts)} {kind}", *results, "transformers", speed="texts/s"
         )
