@@ -1,6 +1,10 @@
 """Imports run one way."""
 
 import ast
+import re
+import sys
+import tomllib
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
@@ -40,3 +44,14 @@ def test_a_part_imports_only_what_lies_below_it(part):
             assert ONLY_IN.get(top, part) == part, path
             if top == "lessonlib":
                 assert ORDER.index(rest[0]) <= ORDER.index(part), path
+
+
+def test_what_is_imported_is_declared_and_the_other_way_round():
+    def plain(name):
+        return re.match(r"[\w.-]+", name)[0].lower().replace("_", "-")
+
+    project = tomllib.loads((PACKAGE.parent / "pyproject.toml").read_text(encoding="utf-8"))
+    modules = {top for path in PACKAGE.rglob("*.py") for top, *_ in imported(path)}
+    owners = packages_distributions()
+    used = {plain(owners[top][0]) for top in modules - sys.stdlib_module_names - {"lessonlib"}}
+    assert used | {"ipykernel"} == set(map(plain, project["project"]["dependencies"]))
