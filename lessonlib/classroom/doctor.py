@@ -1,28 +1,33 @@
-"""Can this machine run the course?"""
+"""Can this machine run the course? Each check does its own imports, which may be the fault."""
 
+import re
 import tempfile
-from collections.abc import Callable, Iterator
-from importlib.metadata import requires, version
+from collections.abc import Iterator
+from importlib.metadata import PackageNotFoundError, requires, version
 from pathlib import Path
-
-from jupyter_core.paths import jupyter_config_path, jupyter_path
-from packaging.requirements import Requirement
-
-from lessonlib.models.names import COURSE_MODELS
 
 FIRST_EXPLORER = """
 from lessonlib.plots.activations import score_to_answer
 from lessonlib.ui import Slider, explore
 explore(score_to_answer(), score=Slider(0, 1, 0))._repr_mimebundle_()
 """
+REINSTALL = (
+    "Install the course again. In a clone: delete .venv and uv.lock, and run the README's command."
+)
 
 
 def _packages() -> str:
-    wanted = [Requirement(line) for line in requires("lessonlib") or []]
-    if old := [
-        f"{r} (found {version(r.name)})" for r in wanted if version(r.name) not in r.specifier
-    ]:
-        raise RuntimeError(f"needs {', '.join(old)}")
+    from packaging.requirements import Requirement
+
+    wanted, faults = [Requirement(line) for line in requires("lessonlib") or []], []
+    for each in wanted:
+        try:
+            if not each.specifier.contains(version(each.name), prereleases=True):
+                faults.append(f"{each} (found {version(each.name)})")
+        except PackageNotFoundError:
+            faults.append(f"{each} (not installed)")
+    if faults:
+        raise RuntimeError(f"needs {', '.join(faults)}")
     return f"all {len(wanted)} are installed"
 
 
@@ -32,34 +37,57 @@ def _kernel() -> str:
     from nbclient import NotebookClient
 
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(FIRST_EXPLORER)])
-    with tempfile.TemporaryDirectory() as folder:
-        NotebookClient(notebook, kernel_name="python3", timeout=120).execute(cwd=folder)
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as noise:
+        client = NotebookClient(notebook, kernel_name="python3", timeout=120)
+        client.log.disabled = True
+        client.execute(cwd=folder, stderr=noise)
     return "python3 starts and draws an explorer"
 
 
-def _widgets() -> str:
-    front_end = "@jupyter-widgets/jupyterlab-manager"
-    if not any(Path(place, front_end).exists() for place in jupyter_path("labextensions")):
-        raise RuntimeError("JupyterLab lacks the widget extension: reinstall jupyterlab_widgets")
-    hook = "jupyter_server_config.d/lessonlib.json"
-    if not any(Path(place, hook).exists() for place in jupyter_config_path()):
-        raise RuntimeError("explorers will not be saved as pictures: reinstall the course")
-    return "JupyterLab can show and save them"
+def _extensions() -> str:
+    from jupyter_core.paths import ENV_CONFIG_PATH, jupyter_config_path, jupyter_path
+
+    needed = {
+        "the widgets": (jupyter_path("labextensions"), "@jupyter-widgets/jupyterlab-manager"),
+        "anywidget": (jupyter_path("labextensions"), "anywidget"),
+        "saving explorers": (jupyter_config_path(), "jupyter_server_config.d/lessonlib.json"),
+        "catching up": (ENV_CONFIG_PATH, "../ipython/ipython_kernel_config.json"),
+    }
+    if missing := [
+        name
+        for name, (places, file) in needed.items()
+        if not any(Path(place, file).exists() for place in places)
+    ]:
+        raise RuntimeError(f"Jupyter lacks the extension for {' and for '.join(missing)}")
+    return "Jupyter can show, save and reopen the lessons"
+
+
+def _models() -> str:
+    from lessonlib.models.checkpoints import cached
+    from lessonlib.models.names import COURSE_MODELS
+
+    if missing := [name for name in COURSE_MODELS if not cached(name)]:
+        return f"optional; `lessonlib fetch` gets {', '.join(missing)}"
+    return f"all {len(COURSE_MODELS)} are downloaded"
+
+
+REMEDIES = {
+    _packages: REINSTALL,
+    _kernel: "Mend the packages first. If `jupyter kernelspec list` shows a python3 outside this "
+    "environment, run `python -m ipykernel install --sys-prefix` in this one.",
+    _extensions: f"{REINSTALL} Otherwise, use a virtual environment, not `pip install --user`.",
+    _models: "Mend the packages first. Then check that HF_HUB_CACHE, if set, is a readable folder.",
+}
 
 
 def examine() -> Iterator[tuple[str, str]]:
     """A state, "ok", "missing" (optional) or "PROBLEM", and a finding for each check."""
-    checks: list[Callable[[], str]] = [_packages, _kernel, _widgets]
-    for check in checks:
+    for check, remedy in REMEDIES.items():
+        name = check.__name__[1:]
         try:
-            yield "ok", f"{check.__name__[1:]}: {check()}"
+            finding = check()
         except Exception as error:
-            yield "PROBLEM", f"{check.__name__[1:]}: {str(error).strip().splitlines()[-1]}"
-    from lessonlib.models.checkpoints import cached
-
-    for name in COURSE_MODELS:
-        yield (
-            ("ok", name)
-            if cached(name)
-            else ("missing", f"{name}: optional; run `lessonlib fetch`")
-        )
+            plain = re.sub(r"\x1b\[[\d;]*m", "", str(error)).strip() or type(error).__name__
+            yield "PROBLEM", f"{name}: {plain.splitlines()[-1]}\n{'':8}To mend it: {remedy}"
+        else:
+            yield "missing" if finding.startswith("optional") else "ok", f"{name}: {finding}"

@@ -1,5 +1,6 @@
 import json
 import re
+import sys
 
 import pytest
 
@@ -30,11 +31,16 @@ def test_a_file_in_place_of_the_folder_is_explained(tmp_path, capsys):
 def test_the_doctor_passes_here_and_notices_a_missing_part(capsys, monkeypatch):
     main(["doctor"])
     assert "ok      kernel" in capsys.readouterr().out
-    monkeypatch.setattr(doctor, "jupyter_path", lambda _: [])
+    monkeypatch.setattr("jupyter_core.paths.jupyter_path", lambda *_: [])
+    monkeypatch.setattr(doctor, "requires", lambda _: ["not-installed>=1", "numpy>=99"])
+    monkeypatch.setitem(sys.modules, "lessonlib.models.checkpoints", None)
     monkeypatch.setattr(doctor, "FIRST_EXPLORER", "import not_installed")
     with pytest.raises(SystemExit):
         main(["doctor"])
-    assert capsys.readouterr().out.count("PROBLEM") == 2
+    said = capsys.readouterr()
+    assert said.out.count("PROBLEM") == said.out.count("To mend it: ") == 4
+    assert "not-installed>=1 (not installed), numpy>=99 (found" in said.out
+    assert "Traceback" not in said.out + said.err
 
 
 @pytest.mark.parametrize("lesson", lessons(), ids=lambda path: path.stem)
