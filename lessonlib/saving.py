@@ -1,8 +1,9 @@
-"""A Jupyter server extension that saves an explorer as its picture.
+"""A Jupyter server extension that saves and opens an explorer as its picture.
 
 A saved widget has no kernel behind it, so JupyterLab would show "model not found" in its place.
 """
 
+from inspect import isawaitable
 from typing import Any
 
 WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
@@ -18,9 +19,10 @@ def keep_fallbacks(notebook: dict[str, Any]) -> None:
             output.get("data", {}).pop(WIDGET_VIEW, None)
 
 
-def _before_save(model: dict[str, Any], **_: Any) -> None:
+def _without_widgets(model: dict[str, Any], **_: Any) -> dict[str, Any]:
     if model.get("type") == "notebook" and model.get("content"):
         keep_fallbacks(model["content"])
+    return model
 
 
 def _jupyter_server_extension_points() -> list[dict[str, str]]:
@@ -28,4 +30,16 @@ def _jupyter_server_extension_points() -> list[dict[str, str]]:
 
 
 def _load_jupyter_server_extension(server: Any) -> None:
-    server.contents_manager.register_pre_save_hook(_before_save)
+    manager = server.contents_manager
+    manager.register_pre_save_hook(_without_widgets)
+    read = manager.get
+
+    async def once_read(model: Any) -> dict[str, Any]:
+        return _without_widgets(await model)
+
+    def get(*args: Any, **kwargs: Any) -> Any:
+        """Other editors, such as VS Code, save the widgets. Jupyter has no hook for opening."""
+        model = read(*args, **kwargs)
+        return once_read(model) if isawaitable(model) else _without_widgets(model)
+
+    manager.get = get

@@ -10,10 +10,16 @@ from matplotlib.lines import Line2D
 
 from lessonlib.classroom.lessons import lessons
 from lessonlib.exercises import Exercise, Question, Verdict, tasks_by_topic
+from lessonlib.plots.artists import Boxes, Labels
+from lessonlib.plots.picture import Canvas, Picture
 from lessonlib.saving import WIDGET_VIEW
 from lessonlib.ui import TextBox
 from lessonlib.ui.explorer import Explorer
+from tests.drawing import MOST_DIFFERENT, difference, drawing_page
+from tests.frames import extremes
+from tests.lab import CHROMIUM
 from tests.lesson_runner import code_cells, lesson, run_cell
+from tests.plugin import needs
 
 LEAST = {"00": (1, 1, 1), "12": (2, 3, 4)}  # explorers, code exercises, questions; else (3, 4, 2)
 every_lesson = pytest.mark.parametrize("path", lessons(), ids=lambda path: path.stem)
@@ -29,13 +35,16 @@ def assert_drawn_well(explorer):
     for part in explorer.view.canvas.moving if hasattr(explorer.view, "canvas") else []:
         if isinstance(part, Line2D):
             assert np.isfinite(part.get_xydata()).all(), explorer.values
+        elif isinstance(part, Boxes | Labels):
+            assert np.isfinite(part.places).all(), explorer.values
         elif isinstance(part, Collection):
             points = [part.get_offsets(), *(path.vertices for path in part.get_paths() or [])]
             assert all(np.isfinite(some).all() for some in points), explorer.values
 
 
 def appearance(explorer):
-    return [widget.value for widget in explorer.view.widgets]
+    """A picture's caption does not count: a control must change the marks."""
+    return explorer.view.canvas.marks if explorer.scene else explorer.view.content
 
 
 def drive(explorer):
@@ -48,7 +57,7 @@ def drive(explorer):
         for name, control in explorer.controls.items():
             explorer.buttons[preset].click()
             before = appearance(explorer)
-            for value in control.extremes():
+            for value in extremes(control):
                 explorer.inputs[name].value = value
                 if not (isinstance(control, TextBox) and type(explorer.error) is ValueError):
                     assert_drawn_well(explorer)  # only typed text may be refused
@@ -58,7 +67,7 @@ def drive(explorer):
     for end in (0, -1):
         numbers = {n: c for n, c in explorer.controls.items() if not isinstance(c, TextBox)}
         explorer.set(
-            **explorer.presets["Reset"] | {n: c.extremes()[end] for n, c in numbers.items()}
+            **explorer.presets["Reset"] | {n: extremes(c)[end] for n, c in numbers.items()}
         )
         assert_drawn_well(explorer)
 
@@ -101,3 +110,22 @@ def test_the_saved_file_reads_without_a_kernel(path):
                 assert re.search(r'alt="[^"]{20,}"', output.data["text/html"])
     for link in re.findall(r"\]\(([\w.-]+\.(?:ipynb|md))", text):
         assert (path.parent / link).exists()
+
+
+@pytest.fixture(scope="module")
+def page():
+    needs(CHROMIUM, "no browser: install Chromium, or set CHROMIUM to its path")
+    with drawing_page() as page:
+        yield page
+
+
+@every_lesson
+def test_the_browser_draws_every_picture_as_matplotlib_does(path, page):
+    """It is here, and not in browser/, to share the lessons that have been run."""
+    for value in lesson(path.name[:2])[1]:
+        if isinstance(value, Picture):
+            assert difference(page, Canvas(value)) < MOST_DIFFERENT, value
+        elif isinstance(value, Explorer) and value.scene:
+            frames = [value.frame(values) for values in value.presets.values()]
+            canvas = value.view.canvas
+            assert difference(page, canvas, *frames) < MOST_DIFFERENT, canvas.picture

@@ -1,46 +1,22 @@
 """Marks that draw many things as one artist, which keeps a frame within a few milliseconds."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import PathCollection, PolyCollection
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
-from matplotlib.path import Path
-from matplotlib.textpath import text_to_path
 from matplotlib.ticker import NullLocator
-from matplotlib.transforms import Affine2D
 from numpy.typing import ArrayLike
 
 from lessonlib.nn.arrays import Array
+from lessonlib.plots.artists import Boxes, Labels
 from lessonlib.plots.style import BLUE, DIVERGING, GREY, INK, RED
 
-ALIGN = {"left": 0.0, "center": 0.5, "right": 1.0}
 
-
-@lru_cache(maxsize=1024)
-def _glyph(character: str) -> tuple[Array, Array, float]:
-    """A character's outline and width at size 1."""
-    scale = text_to_path.FONT_SCALE
-    font = FontProperties(family="DejaVu Sans", size=scale)
-    points, codes = text_to_path.get_text_path(font, character)
-    width = text_to_path.get_text_width_height_descent(character, font, ismath=False)[0]
-    return np.reshape(points, (-1, 2)) / scale, np.array(codes, Path.code_type), width / scale
-
-
-@lru_cache(maxsize=512)
-def _outline(text: str, align: str) -> Path:
-    points, codes, widths = zip(
-        *map(_glyph, text if text.isprintable() and text else " "), strict=True
-    )
-    starts = np.cumsum([0, *widths])
-    starts -= starts[-1] * ALIGN[align]
-    placed = [glyph + np.array([x, -0.36]) for glyph, x in zip(points, starts, strict=False)]
-    return Path(np.concatenate(placed), np.concatenate(codes))
+def _columns(*sides: ArrayLike) -> Array:
+    return np.column_stack([side.ravel() for side in np.broadcast_arrays(*sides)]).astype(float)
 
 
 def labels(
@@ -56,29 +32,14 @@ def labels(
     angle: float = 0,
 ) -> None:
     """Short texts at data positions, moved by `shift` points. `axes.text` costs 1 ms apiece."""
-    to_pixels = Affine2D().scale(size).rotate_deg(angle).translate(*shift)
-    collection = PathCollection(
-        [_outline(text, align) for text in texts],
-        offsets=np.column_stack([side.ravel() for side in np.broadcast_arrays(x, y)]),
-        offset_transform=axes.transData,
-        transform=to_pixels.scale(axes.figure.dpi / 72),
-        facecolors=color,
-        linewidths=0,
-        zorder=5,
-        snap=False,
-        clip_on=False,
-        in_layout=False,
-    )
-    axes.add_collection(collection, autolim=False)
+    axes.add_artist(Labels(_columns(x, y), texts, color, size, align, shift, angle))
 
 
 def boxes(
     axes: Axes, left: ArrayLike, right: ArrayLike, bottom: ArrayLike, top: ArrayLike, **style: Any
 ) -> None:
-    x0, x1, y0, y1 = (side.ravel() for side in np.broadcast_arrays(left, right, bottom, top))
-    corners = np.array([[x0, y0], [x1, y0], [x1, y1], [x0, y1]], float).transpose(2, 0, 1)
-    shapes: Any = corners
-    axes.add_collection(PolyCollection(shapes, **{"linewidths": 0, **style}), autolim=False)
+    """The style is `facecolors`, `edgecolors`, `linewidths`, `alpha`, `zorder` and `clip_on`."""
+    axes.add_artist(Boxes(_columns(left, bottom, right, top), **style))
 
 
 def bars(
@@ -115,7 +76,7 @@ def cells(
     y, x = np.indices(grid.shape).reshape(2, -1) + np.array([[top], [left]])
     strength = np.clip(grid.ravel() / limit, -1, 1)
     colours = DIVERGING(strength / 2 + 0.5)
-    boxes(axes, x - 0.48, x + 0.48, y - 0.47, y + 0.47, facecolors=colours, antialiased=False)
+    boxes(axes, x - 0.48, x + 0.48, y - 0.47, y + 0.47, facecolors=colours)
     if number:
         texts = [number.format(value + 0) for value in grid.ravel()]
         labels(axes, x, y, texts, size=size, color=np.where(abs(strength) > 0.7, "white", INK))

@@ -9,6 +9,7 @@ from functools import wraps
 from html import escape
 from typing import Any, Concatenate, ParamSpec
 
+import numpy as np
 from matplotlib import rc_context
 from matplotlib.artist import Artist
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -16,9 +17,10 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from lessonlib.plots.style import STYLE
+from lessonlib.plots.vectors import SCALE, Node, Recorder, as_markup, data_address
 
 WIDTH = 840  # CSS pixels: fits JupyterLab in a 1280-pixel window
-DPI = 200  # two image pixels per CSS pixel, for high-density screens
+DPI = 100 / SCALE  # of the saved PNG, for high-density screens
 
 Frame = Callable[..., str]  # draws the moving parts for the controls' values; returns a caption
 Arguments = ParamSpec("Arguments")
@@ -65,23 +67,28 @@ def picture(
 
 
 class Canvas:
-    """A picture's pixels. Whatever a frame adds to the axes is wiped before the next frame."""
+    """A picture's figure. Whatever a frame adds to the axes is wiped before the next frame."""
 
     def __init__(self, picture: Picture) -> None:
         self.picture = picture
         self.moving: list[Artist] = []
+        self.marks: list[Node] = []
         with _drawing, rc_context(STYLE):
             self.figure = Figure(picture.inches, DPI, layout="constrained")
             self._agg = FigureCanvasAgg(self.figure)
             self._frame = picture.draw(self.figure)
             self._agg.draw()
-        self._backdrop = self._agg.copy_from_bbox(self.figure.bbox)
+            self.figure.set_layout_engine("none")
+            self._recorder = Recorder(self._agg.get_renderer())
+            self.backdrop = self._recorder.record([self.figure])
+        self.size = self._recorder.size
+        self._backdrop_pixels = self._agg.copy_from_bbox(self.figure.bbox)
         self._fixed = {part for axes in self.figure.axes for part in axes.get_children()}
         for axes in self.figure.axes:
             axes.set_autoscale_on(False)
 
     def show(self, **values: Any) -> str:
-        """Draw the frame for these values over the backdrop, and return its caption."""
+        """Record the frame for these values in `marks`, and return its caption."""
         if self._frame is None:
             raise TypeError("This picture has no moving parts. Show it without explore.")
         with _drawing, rc_context(STYLE):
@@ -95,25 +102,32 @@ class Canvas:
             finally:
                 parts = (part for axes in self.figure.axes for part in axes.get_children())
                 self.moving = [part for part in parts if part not in self._fixed]
-            self._agg.restore_region(self._backdrop)
-            for part in sorted(self.moving, key=Artist.get_zorder):
-                part.draw(self._agg.get_renderer())
+            self.moving.sort(key=Artist.get_zorder)
+            self.marks = self._recorder.record(self.moving)
         return caption
 
-    def _pixels(self) -> Image.Image:
-        size, buffer = self._agg.get_width_height(), self._agg.buffer_rgba()
-        return Image.frombuffer("RGBX", size, buffer, "raw", "RGBX", 0, 1)
+    def pixels(self) -> Image.Image:
+        """The picture as matplotlib itself draws it."""
+        with _drawing, rc_context(STYLE):
+            self._agg.restore_region(self._backdrop_pixels)
+            for part in self.moving:
+                part.draw(self._agg.get_renderer())
+        return Image.fromarray(np.asarray(self._agg.buffer_rgba())).convert("RGB")
 
-    def jpeg(self) -> bytes:
-        """For live frames: a tenth of the time that a PNG takes."""
-        self._pixels().save(file := io.BytesIO(), "JPEG", quality=90)
-        return file.getvalue()
+    def svg(self) -> str:
+        inside = "".join(map(as_markup, [*self.backdrop, *self.marks]))
+        themes = "light" if "<image" in inside else "light dark"  # pixels have no dark twin
+        width, height = self.size
+        return (
+            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width:g} {height:g}" '
+            f'style="color-scheme:{themes}">{inside}</svg>'
+        )
 
     def bundle(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        """Notebook output. JupyterLab shows alt text only in HTML; other viewers prefer a PNG."""
-        few_colours = self._pixels().convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE)
-        few_colours.save(file := io.BytesIO(), "PNG")
+        """Notebook output: an SVG, as an image so that no sanitiser drops it, and a PNG."""
+        self.pixels().quantize(256, Image.Quantize.MAXCOVERAGE).save(file := io.BytesIO(), "PNG")
         png, alt = base64.b64encode(file.getvalue()).decode(), self.picture.alt
-        html = f'<img src="data:image/png;base64,{png}" alt="{escape(alt)}" width="{WIDTH}">'
+        address = data_address("svg+xml", self.svg().encode())
+        html = f'<img src="{address}" alt="{escape(alt)}" width="{WIDTH}">'
         data = {"text/html": html, "image/png": png, "text/plain": repr(self.picture)}
         return data, {"image/png": {"alt": alt, "width": WIDTH}}

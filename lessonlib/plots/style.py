@@ -1,4 +1,4 @@
-"""The course's look: dark ink on a white card, in colours that colour-blind readers can tell apart.
+"""The course's look: colours that colour-blind readers can tell apart, on light or dark paper.
 
 The colours are from Okabe and Ito's palette. Each series also has its own dashes and marker.
 """
@@ -16,6 +16,13 @@ BLUE, RED, GREEN, PURPLE, ORANGE, SKY = (
 INK, GREY, PALE = "#1a1a1a", "#767676", "#e8e8e8"
 PALE_BLUE, PALE_RED = "#d6e8f3", "#f8e0cf"
 
+DARK_PAPER = 0x11  # each channel of JupyterLab's dark background
+DARK_TWINS = {  # flipped, these would glare, fade or be taken for each other
+    BLUE.lower(): "#3399dd", RED.lower(): "#f07830", GREEN.lower(): "#22bb90",
+    PURPLE.lower(): PURPLE, ORANGE.lower(): "#f0c040", SKY.lower(): "#a0d8f8", GREY: "#9a9a9a",
+    INK: "#eeeeee",
+}  # fmt: skip
+
 DIVERGING = LinearSegmentedColormap.from_list("signed", ["#b34d00", "#f7f7f7", "#00609a"], N=255)
 COLOURS = [BLUE, RED, GREEN, PURPLE, ORANGE, INK, SKY, GREY]
 DASHES = ["-", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1, 1, 1)), (0, (2, 1)), (0, (7, 1.5))]
@@ -25,6 +32,7 @@ STYLE: Any = {
     "font.size": 10,
     "text.parse_math": False,  # a learner's "$5 and $10" is text
     "text.color": INK,
+    "text.hinting": "no_hinting",  # so text is as wide as in a browser, at any zoom
     "figure.facecolor": "white",
     "figure.constrained_layout.w_pad": 0.1,
     "figure.constrained_layout.h_pad": 0.07,
@@ -51,6 +59,15 @@ def look(series: int | str) -> dict[str, Any]:
     """Colour and dashes for the nth series. An activation's name gets the same in every lesson."""
     index = list(ACTIVATIONS).index(series) if isinstance(series, str) else series
     return {"color": COLOURS[index % len(COLOURS)], "linestyle": DASHES[index % len(DASHES)]}
+
+
+def in_the_dark(colour: str) -> str:
+    """The same hue with light and dark swapped, so that what stood out on white still does."""
+    if colour in DARK_TWINS:
+        return DARK_TWINS[colour]
+    channels = bytes.fromhex(colour[1:])
+    flipped = (channel + 255 - max(channels) - min(channels) for channel in channels)
+    return "#" + bytes(DARK_PAPER + c * 4 // 5 for c in flipped).hex()
 
 
 def font_cache() -> str:

@@ -14,10 +14,22 @@ class Control(Protocol):
 
     def accepts(self, value: Any) -> bool: ...
 
-    def extremes(self) -> list[Any]:
-        """The values at which a picture is most likely to break."""
+    @property
+    def span(self) -> tuple[float, float, float] | None:
+        """The lowest and highest position that a browser reports, and the step. Text has none."""
+
+    def value_at(self, position: Any) -> Any: ...
 
     def build(self, label: str) -> widgets.ValueWidget: ...
+
+
+def stops(control: Control) -> list[Any]:
+    """Every value that a control can be moved to."""
+    if control.span is None:
+        return []
+    low, high, step = control.span
+    steps = math.ceil(round((high - low) / step, 6))
+    return [control.value_at(min(low + n * step, high)) for n in range(steps + 1)]
 
 
 def _labelled(label: str, width: str = "auto") -> dict[str, Any]:
@@ -40,8 +52,15 @@ class Slider:
     def accepts(self, value: Any) -> bool:
         return self.low <= value <= self.high
 
-    def extremes(self) -> list[Any]:
-        return [self.low, self.high]
+    @property
+    def span(self) -> tuple[float, float, float]:
+        return float(self.low), float(self.high), float(self.step)
+
+    def value_at(self, position: float) -> float:
+        if isinstance(self.step, int):
+            return int(position)
+        digits = 9 - math.floor(math.log10(self.step))  # a browser's 0.3 is 0.30000000000000004
+        return round(float(position), digits) + 0
 
     def build(self, label: str) -> widgets.ValueWidget:
         whole = isinstance(self.step, int)
@@ -66,8 +85,12 @@ class Choice:
     def accepts(self, value: Any) -> bool:
         return value in self.options
 
-    def extremes(self) -> list[Any]:
-        return self.options
+    @property
+    def span(self) -> tuple[float, float, float]:
+        return 0, len(self.options) - 1, 1
+
+    def value_at(self, position: float) -> Any:
+        return self.options[int(position)]
 
     def build(self, label: str) -> widgets.ValueWidget:
         choices = {"options": self.options, "value": self.start}
@@ -100,19 +123,17 @@ class LogSlider(Scrubber):
         }
         super().__init__(sorted(stop for stop in stops if low <= stop <= high), start)
 
-    def extremes(self) -> list[Any]:
-        return [self.options[0], self.options[-1]]
-
 
 @dataclass(frozen=True)
 class Switch:
     start: bool = True
+    span = (0, 1, 1)
 
     def accepts(self, value: Any) -> bool:
         return isinstance(value, bool)
 
-    def extremes(self) -> list[Any]:
-        return [False, True]
+    def value_at(self, position: float) -> bool:
+        return bool(position)
 
     def build(self, label: str) -> widgets.ValueWidget:
         return widgets.Checkbox(self.start, indent=False, **_labelled(label))
@@ -123,12 +144,13 @@ class TextBox:
     """Text that counts once the learner presses Enter or leaves the box."""
 
     start: str
+    span = None
 
     def accepts(self, value: Any) -> bool:
         return isinstance(value, str)
 
-    def extremes(self) -> list[Any]:
-        return ["", "<script> =1+1 $5 and $10 é", "word " * 2000]
+    def value_at(self, position: str) -> str:
+        return position
 
     def build(self, label: str) -> widgets.ValueWidget:
         return widgets.Text(self.start, continuous_update=False, **_labelled(label, "816px"))

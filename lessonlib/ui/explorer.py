@@ -1,24 +1,24 @@
-"""`explore`: controls, presets and a view that follows them.
-
-Drawing happens inside the widget's own callback. The browser holds back further slider values
-until the kernel is idle and then sends only the newest, so a fast drag cannot queue stale frames.
-"""
+"""`explore`: controls, presets and a view that follows them. docs/explorers.md has the design."""
 
 import re
+import time
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from html import escape
 from typing import Any
 
 import ipywidgets as widgets
-from traitlets import Unicode
 
 from lessonlib.markup import Html, card
-from lessonlib.plots.picture import WIDTH, Canvas, Picture
+from lessonlib.plots.picture import Picture
 from lessonlib.saving import HAS_FALLBACK, WIDGET_VIEW
+from lessonlib.ui.cells import follow_cells
 from lessonlib.ui.controls import Control
+from lessonlib.ui.views import Bundle, HtmlView, PictureView, close
 
-Bundle = tuple[dict[str, Any], dict[str, Any]]
+# In seconds. A cell that is run meanwhile waits for one batch of frames at most.
+BATCH = 0.025
+SLOW = 0.15
 
 
 def live_output(widget: widgets.Widget, fallback: Bundle) -> Bundle:
@@ -32,43 +32,14 @@ def _label(name: str) -> str:
     return re.sub(r"_(?=\w\w)", " ", name)  # "learning rate", but "d_k"
 
 
-class _TitledImage(widgets.Image):
-    # An Image has no alt. Screen readers read its tooltip, which needs an empty description.
-    description = Unicode("").tag(sync=True)
+def _error_frame(error: Exception) -> dict[str, Any]:
+    """Left alone, an error would go to a log that nobody opens."""
+    cause = "".join(traceback.format_exception_only(error)).strip()
+    return {"html": card("These settings gave an error.", cause, "bad").html}
 
 
-class PictureView:
-    def __init__(self, picture: Picture) -> None:
-        self.canvas = Canvas(picture)
-        size = {"width": f"{WIDTH}px", "max_width": "100%", "margin": "4px 0"}
-        self.image = _TitledImage(format="jpeg", tooltip=picture.alt, layout=size)
-        self.caption = widgets.HTML()
-        self.widgets = [self.image, self.caption]
-
-    def show(self, values: dict[str, Any]) -> None:
-        caption = self.canvas.show(**values)
-        self.image.value = self.canvas.jpeg()
-        style = f"line-height:1.5;min-height:3em;max-width:{WIDTH}px;font-size:14px"
-        self.caption.value = (
-            f'<div role="status" class="mathjax_ignore" style="{style}">{escape(caption)}</div>'
-        )
-
-    def fallback(self) -> Bundle:
-        data, metadata = self.canvas.bundle()
-        return {**data, "text/html": data["text/html"] + self.caption.value}, metadata
-
-
-class _HtmlView:
-    def __init__(self, render: Callable[..., Html]) -> None:
-        self.render = render
-        self.widgets = [widgets.HTML()]
-
-    def show(self, values: dict[str, Any]) -> None:
-        self.content = self.render(**values)
-        self.widgets[0].value = self.content.html
-
-    def fallback(self) -> Bundle:
-        return {"text/html": self.content.html, "text/plain": self.content.text}, {}
+def _closed(**_: Any) -> Html:
+    return card("This explorer was closed when its cell was run again.")
 
 
 class Explorer:
@@ -78,6 +49,8 @@ class Explorer:
         controls: Mapping[str, Control],
         presets: Mapping[str, Mapping[str, Any]],
     ) -> None:
+        from lessonlib.ui.stage import Stage  # anywidget is imported when it is first needed
+
         self.controls = controls
         starts = {name: control.start for name, control in controls.items()}
         self.presets = {name: starts | dict(values) for name, values in presets.items()}
@@ -85,27 +58,49 @@ class Explorer:
         for values in self.presets.values():
             self._validate(values)
 
-        self.view = PictureView(view) if isinstance(view, Picture) else _HtmlView(view)
-        self.view.show(starts)  # a fault at the start is an ordinary error in the cell
+        self.view = PictureView(view) if isinstance(view, Picture) else HtmlView(view)
+        self.scene = self.view.scene
         self.error: Exception | None = None
-        self._setting = False
-        self._problem = widgets.HTML(layout={"display": "none"})
+        self._setting = self._elsewhere = False
+        self._slow: set[str] = set()  # controls that have led to a slow frame
         self.inputs = {name: c.build(_label(name)) for name, c in controls.items()}
         for widget in self.inputs.values():
             widget.observe(self._redraw, "value")
         self.buttons = {name: self._preset_button(name) for name in self.presets}
+        self.stage = Stage(self.scene, list(self.inputs.values()), self._frames_ahead)
         rows = [
             widgets.Box(list(row.values()), layout={"flex_flow": "row wrap"})
             for row in (self.inputs, self.buttons)
         ]
-        self.widget = widgets.VBox([*rows, self._problem, *self.view.widgets])
+        self.widget = widgets.VBox([*rows, self.stage], _dom_classes=["lessonlib-explorer"])
+        self._redraw()
+        if self.error:  # a fault at the start is an ordinary error in the cell
+            self.close()
+            raise self.error
+        follow_cells(self)
+
+    @property
+    def positions(self) -> list[Any]:
+        return [getattr(widget, "index", widget.value) for widget in self.inputs.values()]
 
     @property
     def values(self) -> dict[str, Any]:
-        return {name: widget.value for name, widget in self.inputs.items()}
+        return self._values_at(self.positions)
+
+    def _values_at(self, positions: Sequence[Any]) -> dict[str, Any]:
+        pairs = zip(self.controls.items(), positions, strict=True)
+        return {name: control.value_at(position) for (name, control), position in pairs}
+
+    def frame(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """What the view shows for these values, as data. No control moves."""
+        self._elsewhere = True
+        try:
+            return self.view.frame(values)
+        except Exception as error:
+            return _error_frame(error)
 
     def set(self, **values: Any) -> None:
-        """Move several controls, and draw once."""
+        """Move several controls, and draw once, afresh."""
         self._validate(values)
         self._setting = True
         try:
@@ -113,7 +108,18 @@ class Explorer:
                 self.inputs[name].value = value
         finally:
             self._setting = False
+        self.forget()
         self._redraw()
+
+    def forget(self) -> None:
+        """The view may now give other results, so the browser must drop the frames that it has."""
+        self.stage.version += 1
+
+    def close(self) -> None:
+        """Let go of the widgets and the figure, even if IPython's `Out` still holds this object."""
+        close(self.widget)
+        self.view, self.scene = HtmlView(_closed), {}
+        self.stage.scene, self.stage.shown, self._elsewhere = {}, {}, True
 
     def _validate(self, values: Mapping[str, Any]) -> None:
         for name, value in values.items():
@@ -131,18 +137,41 @@ class Explorer:
     def _redraw(self, _change: Any = None) -> None:
         if self._setting:
             return
+        positions, started = self.positions, time.perf_counter()
         try:
-            self.view.show(self.values)
-            self.error = None
-        except Exception as error:  # left alone, it would go to a log that nobody opens
-            self.error = error
-            cause = "".join(traceback.format_exception_only(error)).strip()
-            title = "These settings gave an error. Below is the last result that worked."
-            self._problem.value = card(title, cause, "bad").html
-        self._problem.layout.display = "none" if self.error is None else "block"
+            frame, self.error = self.view.frame(self._values_at(positions)), None
+        except Exception as error:
+            frame, self.error = _error_frame(error), error
+        self._elsewhere = False
+        self._quick = time.perf_counter() - started < SLOW
+        self.stage.show(positions, frame)
+        self._offer()
+
+    def _offer(self) -> None:
+        """Tell the browser along which controls it may ask for frames ahead of need."""
+        spans = {name: control.span for name, control in self.controls.items()}
+        able = self._quick and all(spans.values())
+        self.stage.spans = [s if able and n not in self._slow else None for n, s in spans.items()]
+
+    def _frames_ahead(self, wanted: list[list[Any]]) -> Iterator[tuple[list[Any], dict[str, Any]]]:
+        deadline, now = time.perf_counter() + BATCH, self.values
+        for positions in wanted:
+            values, started = self._values_at(positions), time.perf_counter()
+            moved = {name for name in values if values[name] != now[name]}
+            if started > deadline or moved & self._slow or not any(self.stage.spans):
+                return
+            yield positions, self.frame(values)
+            if time.perf_counter() - started > SLOW:
+                self._slow |= moved
+                self._quick = bool(moved)
+                self._offer()
 
     def _repr_mimebundle_(self, **_: Any) -> Bundle:
+        if self._elsewhere:
+            self._redraw()
         data, metadata = self.view.fallback()
+        if self.widget.comm is None:
+            return data, metadata
         names = ", ".join(widget.description for widget in self.inputs.values())
         data["text/html"] += (
             f'<p class="needs-kernel"><i>Run this cell to change: {escape(names)}.</i></p>'

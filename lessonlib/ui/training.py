@@ -12,7 +12,7 @@ from lessonlib.markup import card
 from lessonlib.nn.arrays import Weights
 from lessonlib.nn.training import Watcher
 from lessonlib.plots.training import loss_curves
-from lessonlib.ui.explorer import PictureView
+from lessonlib.ui.views import PictureView, close
 
 SECONDS_BETWEEN_FRAMES = 0.1
 
@@ -27,10 +27,13 @@ def live_loss(
     names: Sequence[str], steps: int, lowest: float = 0.001
 ) -> Iterator[dict[str, Watcher]]:
     """Yields a `watch` function for each named run. A still picture remains afterwards."""
+    from lessonlib.ui.stage import Stage  # anywidget is imported when it is first needed
+
     losses: dict[str, list[float]] = {name: [] for name in names}
     view = PictureView(loss_curves(names, steps, lowest))
     bar = widgets.IntProgress(max=steps * len(names), description="training")
-    panel = widgets.VBox([bar, *view.widgets])
+    stage = Stage(view.scene)
+    panel = widgets.VBox([bar, stage])
     output = display(panel, display_id=True)
     drawn = 0.0
 
@@ -39,7 +42,7 @@ def live_loss(
         losses[name].append(loss)
         if time.monotonic() - drawn > SECONDS_BETWEEN_FRAMES:
             bar.value = sum(map(len, losses.values()))
-            view.show({"losses": losses})
+            stage.show([], view.frame({"losses": losses}))
             drawn = time.monotonic()
 
     ended_early = True
@@ -47,11 +50,10 @@ def live_loss(
         yield {name: partial(watch, name) for name in names}
         ended_early = False
     finally:
-        view.show({"losses": losses})
-        if ended_early:  # a short run's loss would read as a worse result
-            view.caption.value = card("Stopped early", _unfinished(losses, steps)).html
+        view.frame({"losses": losses})
         if output:  # there is none outside a notebook
-            data, metadata = view.fallback()
+            # A short run's loss would read as a worse result.
+            warning = card("Stopped early", _unfinished(losses, steps)) if ended_early else None
+            data, metadata = view.fallback(warning)
             output.update(data, metadata=metadata, raw=True)
-        for widget in (panel, bar, *view.widgets):
-            widget.close()
+        close(panel)

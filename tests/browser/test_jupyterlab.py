@@ -1,11 +1,14 @@
 import json
 import urllib.error
 import urllib.request
+from urllib.parse import urlsplit
 
+import nbformat
 import pytest
 from playwright.sync_api import expect
 
 from lessonlib.saving import WIDGET_VIEW
+from lessonlib.ui import Switch, card, explore
 from tests.lab import browser_page, menu, open_notebook, run_all, running_lab
 
 LESSON = "00_start_here.ipynb"
@@ -46,7 +49,7 @@ def test_run_drag_save_and_reopen(lab, chromium):
 
         run_all(page)
         live_picture = page.get_by_role("img", name="An S-shaped curve")
-        expect(page.locator("img.widget-image")).to_have_count(1)
+        expect(page.locator(".lessonlib-picture")).to_have_count(1)
         before = live_picture.screenshot()
         grab_slider(page)
         track = page.locator(".noUi-base").bounding_box()
@@ -63,3 +66,104 @@ def test_run_drag_save_and_reopen(lab, chromium):
         open_notebook(page, address, LESSON)
         expect(saved_picture).to_have_count(1)
         expect(page.get_by_text("model not found")).to_have_count(0)
+
+
+def test_a_notebook_that_another_editor_saved_opens_with_its_pictures(lab):
+    folder, address = lab
+    data, metadata = explore(lambda on: card("The picture"), on=Switch())._repr_mimebundle_()
+    output = nbformat.v4.new_output("display_data", data, metadata=metadata)
+    cell = nbformat.v4.new_code_cell(outputs=[output])
+    nbformat.write(nbformat.v4.new_notebook(cells=[cell]), folder / "elsewhere.ipynb")
+    opening = address.replace(f"/lab/tree/{LESSON}", "/api/contents/elsewhere.ipynb")
+    with urllib.request.urlopen(opening) as reply:
+        (opened,) = json.load(reply)["content"]["cells"][0]["outputs"]
+    assert WIDGET_VIEW in data and set(opened["data"]) == {"text/html", "text/plain"}
+
+
+CELLS = [
+    """
+import time
+from lessonlib.plots.marks import bars
+from lessonlib.plots.picture import picture
+from lessonlib.ui import *
+
+def height(x):
+    return x
+
+@picture("One bar.", 1.5)
+def bar(figure):
+    axes = figure.subplots()
+    axes.set(xlim=(-1, 1), ylim=(-9, 9))
+
+    def frame(x, name, size):
+        bars(axes, [height(x)], number=name + " {:.1f}")
+        return f"{name} {size} {height(x):.1f}"
+
+    return frame""",
+    "names = Choice(['<b>', 'two', 'six'])\n"
+    "explore(bar(), x=Slider(-3, 3, -0.2), name=names, size=Scrubber('SML'))",
+    "def height(x):\n    return 2 * x",
+    "from pathlib import Path\nwhile not Path('go').exists():\n    time.sleep(0.05)",
+]
+
+
+def test_frames_are_sent_ahead_and_follow_a_redefined_function(lab, chromium):
+    folder, address = lab
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+    cells = [nbformat.v4.new_code_cell(source.strip()) for source in CELLS]
+    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), folder / "ahead.ipynb")
+    with browser_page(height=1200) as page:
+        hosts = set()
+        page.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
+        open_notebook(page, address, "ahead.ipynb")
+        caption, label = page.locator(".lessonlib-caption"), page.locator(".lessonlib-picture text")
+        slider = page.get_by_role("slider", name="x")
+
+        def run(cell):
+            page.locator(".jp-CodeCell .cm-content").nth(cell).click()
+            page.keyboard.press("Control+Enter")
+
+        def press(control, key, times=1):
+            for _ in range(times):
+                control.press(key)
+
+        run(0)
+        run(1)
+        expect(caption).to_have_text("<b> S -0.2")
+        expect(label.last).to_have_text("<b> -0.2")
+
+        radios = page.get_by_role("radiogroup", name="name")
+        radios.get_by_role("radio", name="<b>").focus()
+        for key, name in [("Right", "two"), ("Down", "six"), ("Up", "two")]:
+            page.keyboard.press(f"Arrow{key}")
+            expect(caption).to_have_text(f"{name} S -0.2")
+        press(page.get_by_role("slider", name="size"), "ArrowUp")
+        expect(page.get_by_role("slider", name="size")).to_have_attribute("aria-valuetext", "M")
+
+        run(2)
+        expect(caption).to_have_text("two M -0.4")
+        slider.focus()
+        page.wait_for_timeout(100)
+        expect(page.locator("[data-ahead=done]")).to_have_count(1)
+
+        run(3)  # the kernel answers nothing until the file exists
+        expect(page.locator(".jp-InputPrompt", has_text="*")).to_have_count(1)
+        for x in range(-1, 9):
+            press(slider, "ArrowRight")
+            expect(caption).to_have_text(f"two M {x / 5:.1f}")
+        press(page.get_by_role("slider", name="size"), "ArrowRight")  # two controls away
+        expect(page.locator(".lessonlib-stage")).to_have_attribute("aria-busy", "true")
+        expect(caption).to_have_css("opacity", "0")
+        (folder / "go").touch()
+        expect(caption).to_have_text("two L 1.6")
+        expect(caption).to_have_css("opacity", "1")
+
+        paper = page.locator(".lessonlib-picture path").first
+        expect(paper).to_have_css("fill", "rgb(255, 255, 255)")
+        menu(page, "Settings", "Theme")
+        page.locator(".lm-Menu-itemLabel").get_by_text("JupyterLab Dark", exact=True).click()
+        expect(paper).to_have_css("fill", "rgb(17, 17, 17)")
+
+        run(1)
+        expect(caption).to_have_text("<b> S -0.4")
+        assert hosts <= {"localhost", None}

@@ -1,17 +1,39 @@
 import gc
+import json
 import tracemalloc
+import weakref
 
+import ipywidgets as widgets
 import pytest
+from IPython.core.interactiveshell import InteractiveShell
 
+from lessonlib.markup import card
 from lessonlib.plots.picture import picture
 from lessonlib.saving import WIDGET_VIEW, keep_fallbacks
-from lessonlib.ui import Slider, explore, predict, table
+from lessonlib.ui import Choice, Slider, Switch, TextBox, explore, predict, table
+from lessonlib.ui import explorer as explorer_module
+from lessonlib.ui.controls import stops
+from tests.frames import Panel
+
+
+@pytest.fixture(autouse=True)
+def clock(monkeypatch):
+    """Time passes only when a test says so."""
+
+    class Clock:
+        now = 0.0
+
+        def perf_counter(self):
+            return self.now
+
+    monkeypatch.setattr(explorer_module, "time", clock := Clock())
+    return clock
 
 
 @picture('A "line" of <any> height.', height=0.8)
 def line(figure, seen):
     axes = figure.subplots()
-    axes.set(ylim=(0, 10))
+    axes.set(xlim=(0, 1), ylim=(0, 10))
 
     def frame(height, tilt):
         seen.append((height, tilt))
@@ -26,13 +48,28 @@ def make(seen=None, presets=None):
     return explore(view, presets, height=Slider(0, 10, 5, step=1), tilt=Slider(0, 1, 0))
 
 
+def sent(explorer):
+    ((positions, frame),) = explorer.stage.shown["frames"]
+    assert positions == explorer.positions
+    return json.loads(frame)
+
+
+def ask_ahead(explorer, *wanted):
+    """As a browser does. Returns the frames in the answer, by position."""
+    answers = []
+    explorer.stage.send = answers.append
+    explorer.stage._handle_custom_msg({"wanted": list(wanted)}, [])
+    return {tuple(at): json.loads(frame) for at, frame in answers[0]["frames"]}
+
+
 def test_a_frame_leaves_no_trace_on_the_next():
     explorer = make()
-    first = explorer.view.image.value
+    first = sent(explorer)
     explorer.inputs["height"].value = 2
-    assert explorer.view.image.value != first
+    assert sent(explorer) != first
+    assert Panel(explorer.view.canvas).lines[0][:, 1] == pytest.approx([2, 2], abs=0.05)
     explorer.buttons["Reset"].click()
-    assert explorer.view.image.value == first
+    assert sent(explorer) == first
 
 
 def test_a_preset_draws_once_and_resets_the_other_controls():
@@ -51,20 +88,108 @@ def test_a_bad_preset_is_refused(preset):
 def test_two_explorers_of_one_picture_and_one_control_share_nothing():
     view, controls = line([]), {"height": Slider(0, 10, 5), "tilt": Slider(0, 1, 0)}
     one, other = explore(view, **controls), explore(view, **controls)
-    before = other.view.image.value
+    before = sent(other)
     one.set(height=1)
     assert other.values["height"] == 5
     other.set()
-    assert other.view.image.value == before != one.view.image.value
+    assert sent(other) == before != sent(one)
 
 
 def test_an_error_is_shown_and_then_clears():
     explorer = make()
-    problem, first = explorer.widget.children[2], explorer.view.image.value
+    first = sent(explorer)
     explorer.inputs["height"].value = 7
-    assert "ZeroDivisionError" in problem.value and problem.layout.display == "block"
+    assert "ZeroDivisionError" in sent(explorer)["html"] and "marks" not in sent(explorer)
     explorer.inputs["height"].value = 5
-    assert problem.layout.display == "none" and explorer.view.image.value == first
+    assert explorer.error is None and sent(explorer) == first
+
+
+def test_a_fault_at_the_start_is_an_error_in_the_cell():
+    with pytest.raises(ZeroDivisionError):
+        explore(line([]), height=Slider(0, 10, 7), tilt=Slider(0, 1, 0))
+
+
+def test_a_frame_sent_ahead_is_the_one_that_the_move_gives_and_changes_nothing():
+    explorer = make(seen := [])
+    saved = explorer._repr_mimebundle_()
+    assert seen == [(5, 0)]  # nothing is worked ahead until a browser asks
+    ahead = ask_ahead(explorer, [6, 0], [7, 0], [5, 0.1 * 3])
+    assert seen[-1] == (5, 0.3) and "ZeroDivisionError" in ahead[7, 0]["html"]
+    assert explorer.error is None and explorer._repr_mimebundle_() == saved
+    explorer.set(height=6)
+    assert sent(explorer) == ahead[6, 0]
+
+
+def test_a_batch_ends_when_its_time_is_up(clock):
+    def view(n):
+        clock.now += 0.01
+        return card(str(n))
+
+    explorer = explore(view, n=Slider(0, 99, 0, step=1))
+    assert list(ask_ahead(explorer, *([n] for n in range(30)))) == [(0,), (1,), (2,)]
+
+
+@pytest.mark.parametrize("seconds, more", [(1, {}), (0, {"text": TextBox("a")})])
+def test_slow_and_text_driven_views_are_not_called_ahead(clock, seconds, more):
+    def view(n, text=""):
+        calls.append(n)
+        clock.now += seconds
+        return card(str(n))
+
+    calls = []
+    explorer = explore(view, n=Slider(0, 9, 0, step=1), **more)
+    assert not any(explorer.stage.spans)
+    assert ask_ahead(explorer, [1, *"a" * len(more)]) == {} and calls == [0]
+
+
+def test_a_control_that_turns_out_slow_is_no_longer_worked_ahead(clock):
+    def view(n, train):
+        clock.now += train
+        return card(str(n))
+
+    explorer = explore(view, n=Slider(0, 9, 0, step=1), train=Switch(False))
+    ask_ahead(explorer, [0, 1])
+    assert explorer.stage.spans == [(0, 9, 1), None]
+    assert ask_ahead(explorer, [0, 1]) == {} and list(ask_ahead(explorer, [1, 0])) == [(1, 0)]
+
+
+def test_a_control_lists_its_stops():
+    assert stops(Slider(-0.3, 0.3, 0)) == [-0.3, -0.2, -0.1, 0, 0.1, 0.2, 0.3]
+    assert stops(Slider(0, 5, 0, step=2)) == [0, 2, 4, 5]
+    assert stops(Slider(0, 2e-15, 0, step=1e-15)) == [0, 1e-15, 2e-15]
+    assert stops(Choice("ab")) == ["a", "b"] and stops(Switch()) == [False, True]
+
+
+@pytest.fixture
+def run(monkeypatch):
+    """Runs cells in IPython, which names each as a notebook's kernel does."""
+    shell = InteractiveShell(user_ns={"make": make})
+    monkeypatch.setattr("lessonlib.ui.cells.get_ipython", lambda: shell)
+
+    def run(cell, code):
+        shell.parent_header = {"metadata": {"cellId": cell}}
+        shell.run_cell(code, cell_id=cell).raise_error()
+        return shell.user_ns
+
+    return run
+
+
+def test_any_cell_outdates_the_frames_and_calls_no_view(run):
+    names = run("a", "explorer = make(seen := [])")
+    version = names["explorer"].stage.version
+    run("b", "def redefined(): pass")
+    assert names["explorer"].stage.version > version and names["seen"] == [(5, 0)]
+
+
+def test_running_a_cell_again_frees_its_explorer_and_no_other(run):
+    other = run("a", "other = make()")["other"]
+    old = run("b", "explorer = make()")["explorer"]
+    figure, count = weakref.ref(old.view.canvas.figure), len(widgets.widget._instances)
+    run("b", "explorer = make()")
+    gc.collect()
+    assert figure() is None and len(widgets.widget._instances) == count
+    assert WIDGET_VIEW in other._repr_mimebundle_()[0]
+    assert "closed" in old._repr_mimebundle_()[0]["text/plain"]
 
 
 def test_a_thousand_moves_leak_nothing():

@@ -1,0 +1,227 @@
+// Draws frames, in notebooks, decks and pages. docs/explorers.md has their format.
+const SVG = "http://www.w3.org/2000/svg";
+const STYLE = `
+.lessonlib-picture { position: relative; width: min(100%, var(--width)); margin: 4px 0; contain: strict }
+.lessonlib-picture > svg { position: absolute; inset: 0; width: 100%; height: 100% }
+.lessonlib-picture:has(image) { color-scheme: light } /* pixels have no dark twin */
+.lessonlib-caption { max-width: var(--width); min-height: 3em; font-size: 14px; line-height: 1.5; contain: content }
+.lessonlib-html { overflow-x: auto }
+.lessonlib-stage[aria-busy="true"] > div { opacity: 0.25; transition: opacity 0s 0.15s }
+.lessonlib-stage[aria-busy="true"] > .lessonlib-caption { opacity: 0 }`;
+
+function make(tag, properties, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
+}
+
+// Make an element's children match the nodes, touching only what has changed.
+function patch(parent, nodes) {
+  let element = parent.firstChild;
+  for (const node of nodes) {
+    const [tag, attributes, content] = node;
+    if (element?.localName !== tag) {
+      const fresh = document.createElementNS(SVG, tag);
+      element ? element.replaceWith(fresh) : parent.append(fresh);
+      element = fresh;
+    }
+    const [, before, held] = element.node ?? [tag, {}];
+    for (const name in before) if (!(name in attributes)) element.removeAttribute(name);
+    for (const name in attributes) {
+      if (attributes[name] !== before[name]) element.setAttribute(name, attributes[name]);
+    }
+    if (typeof content !== "string") patch(element, content);
+    else if (content !== held) element.textContent = content;
+    element.node = node;
+    element = element.nextSibling;
+  }
+  while (parent.childNodes.length > nodes.length) parent.lastChild.remove();
+}
+
+export function stage(parent, scene) {
+  const [backdrop, moving] = [0, 1].map(() => document.createElementNS(SVG, "svg"));
+  const picture = make("div", { className: "lessonlib-picture", role: "img" }, backdrop, moving);
+  const caption = make("div", { className: "lessonlib-caption", role: "status" });
+  const html = make("div", { className: "lessonlib-html", role: "status" });
+  const all = make("div", { className: "lessonlib-stage mathjax_ignore" }, html);
+  if (scene.backdrop) {
+    for (const layer of [backdrop, moving]) {
+      layer.setAttribute("viewBox", `0 0 ${scene.width} ${scene.height}`);
+    }
+    patch(backdrop, scene.backdrop);
+    picture.ariaLabel = scene.alt;
+    picture.style.aspectRatio = `${scene.width} / ${scene.height}`;
+    all.style.setProperty("--width", `${scene.width}px`);
+    all.append(picture, caption);
+  }
+  parent.append(make("style", {}, STYLE), all);
+  let last = {};
+  return {
+    show(frame) {
+      patch(moving, frame.marks ?? []);
+      if (frame.caption !== last.caption) caption.textContent = frame.caption ?? "";
+      if (frame.html !== last.html) html.innerHTML = frame.html ?? "";
+      all.ariaBusy = "false";
+      last = frame;
+    },
+    wait() {
+      all.ariaBusy = "true";
+    },
+  };
+}
+
+// The rest is for notebooks, where ipywidgets makes the controls and a kernel makes the frames.
+const MOST_CHARACTERS = 8e6; // of frames kept for one explorer
+const MOST_STEPS = 150; // worked ahead each way along a control, while the learner is at it
+const NEAR = 3; // the same, for an explorer that is only in sight
+
+// The frames in hand, by the controls' positions. The oldest make room.
+function shelf(controls) {
+  const frames = new Map();
+  const steps = controls.map((control) => control.get("step") ?? 1);
+  const rounded = (at, n) => (typeof at === "string" ? at : Math.round((1e6 * at) / steps[n]));
+  const key = (positions) => JSON.stringify(positions.map(rounded));
+  let [version, characters] = [0, 0];
+  return {
+    key,
+    get: (positions) => frames.get(key(positions)),
+    add(batch) {
+      if (batch.version < version) return;
+      if (batch.version > version) [version, characters] = [batch.version, frames.clear() ?? 0];
+      for (const [positions, frame] of batch.frames) {
+        characters += frame.length - (frames.get(key(positions))?.length ?? 0);
+        frames.set(key(positions), frame);
+      }
+      for (const [oldest, frame] of frames) {
+        if (characters <= MOST_CHARACTERS || frames.size === 1) break;
+        characters -= frame.length;
+        frames.delete(oldest);
+      }
+    },
+  };
+}
+
+// ipywidgets names neither a slider nor a group of radio buttons.
+function nameControls(row, controls) {
+  [...row.children].forEach((element, n) => {
+    const control = controls[n];
+    const part = element.querySelector("[role=slider], .widget-radio-box");
+    if (!part) return;
+    part.ariaLabel = control.get("description");
+    const options = control.get("_options_labels");
+    if (part.role === "slider") {
+      if (options) part.ariaValueText = options[control.get("index")];
+      return;
+    }
+    part.role = "radiogroup";
+    row.group ??= Math.random();
+    for (const input of part.querySelectorAll("input")) input.name = `${row.group} ${n}`;
+  });
+}
+
+async function explore({ model, el }) {
+  const ids = model.get("controls");
+  const controls = await Promise.all(ids.map((id) => model.widget_manager.get_model(id)));
+  const positions = () => controls.map((control) => control.get("index") ?? control.get("value"));
+  const view = stage(el, model.get("scene"));
+  const frames = shelf(controls);
+  let drawn = {};
+  let box, inSight, asking, lastMoved;
+  el.style.color = "var(--jp-widgets-color)";
+
+  function draw(at, frame) {
+    drawn = { key: frames.key(at), frame };
+    view.show(JSON.parse(frame));
+  }
+
+  function update() {
+    const at = positions();
+    const frame = frames.get(at) ?? (drawn.key === frames.key(at) ? drawn.frame : null);
+    frame ? draw(at, frame) : view.wait(); // the control's own message is the request for it
+    if (!asking) asking = setTimeout(askAhead, 30); // after this frame is painted
+  }
+
+  // Where one control can go from here: nearest first, and the one in use before the others.
+  function* within(reach) {
+    const [here, spans] = [positions(), model.get("spans")];
+    if (!spans.some(Boolean)) return;
+    yield here;
+    const moves = spans.flatMap((span, n) => {
+      if (!span) return [];
+      const [low, high, step] = span;
+      const nearest = Math.round((here[n] - low) / step);
+      return Array.from({ length: 2 * reach + 1 }, (_, i) => i - reach)
+        .map((by) => ({ n, to: low + (nearest + by) * step, far: Math.abs(by) * (n === lastMoved ? 1 : 4) }))
+        .filter(({ to }) => to > low - step / 2 && to < high + step * 0.999)
+        .map((move) => ({ ...move, to: Math.min(move.to, high) }));
+    });
+    for (const { n, to } of moves.sort((a, b) => a.far - b.far)) yield here.with(n, to);
+  }
+
+  function askAhead() {
+    const wanted = new Map();
+    let characters = 0;
+    for (const at of inSight ? within(box?.matches(":hover, :focus-within") ? MOST_STEPS : NEAR) : []) {
+      characters += (frames.get(at) ?? drawn.frame ?? "").length;
+      if (wanted.size === 30 || characters > MOST_CHARACTERS / 2) break;
+      if (!frames.get(at)) wanted.set(frames.key(at), at);
+    }
+    asking = wanted.size > 0; // one request at a time, so that cells and moves get their turn
+    el.dataset.ahead = asking ? "working" : "done";
+    if (asking) model.send({ wanted: [...wanted.values()] });
+  }
+
+  function takeShown() {
+    const shown = model.get("shown");
+    if (!shown.frames) return;
+    frames.add(shown);
+    if (!frames.get(positions())) draw(...shown.frames[0]); // in mid-drag; it is marked as behind
+    update();
+  }
+
+  function takeVersion() {
+    frames.add({ version: model.get("version"), frames: [] });
+    update();
+  }
+
+  function adoptBox() {
+    if (box || !(box = el.closest(".lessonlib-explorer"))) return;
+    const row = box.firstElementChild;
+    const name = () => nameControls(row, controls);
+    new MutationObserver(name).observe(row, { subtree: true, childList: true, attributeFilter: ["aria-valuenow"] });
+    name();
+    // JupyterLab would take the arrow keys, to move between cells.
+    row.addEventListener("keydown", (event) => event.key.startsWith("Arrow") && event.stopPropagation());
+    for (const type of ["pointerenter", "focusin"]) box.addEventListener(type, update);
+  }
+
+  const listeners = controls.map((control, n) => {
+    const moved = () => ((lastMoved = n), update());
+    control.on("change:value change:index", moved);
+    return moved;
+  });
+  model.on("change:shown", takeShown);
+  model.on("change:version", takeVersion);
+  model.on("change:spans", update);
+  model.on("msg:custom", (batch) => {
+    frames.add(batch);
+    if (asking === true) asking = batch.frames.length ? (askAhead(), asking) : false;
+    update();
+  });
+  const sight = new IntersectionObserver((entries) => {
+    inSight = entries.at(-1).isIntersecting;
+    adoptBox();
+    update();
+  });
+  sight.observe(el);
+  adoptBox();
+  takeShown();
+  takeVersion();
+  return () => {
+    inSight = false;
+    sight.disconnect();
+    controls.forEach((control, n) => control.off("change:value change:index", listeners[n]));
+  };
+}
+
+export default { render: explore };
