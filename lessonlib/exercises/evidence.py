@@ -102,9 +102,8 @@ def _shape(array: Array) -> str:
 
 
 def _argument(value: Any) -> str:
-    """Weights in a dict are too many to print."""
-    return (
-        "{" + ", ".join(f"{key!r}: ..." for key in value) + "}"
-        if isinstance(value, dict)
-        else as_text(value)
-    )
+    """Of nested weights, only the arrays at the top are written out."""
+    if not isinstance(value, dict):
+        return as_text(value)
+    shown = {name: as_text(v) if isinstance(v, np.ndarray) else "..." for name, v in value.items()}
+    return "{" + ", ".join(f'"{name}": {text}' for name, text in shown.items()) + "}"
