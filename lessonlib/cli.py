@@ -33,8 +33,12 @@ def _doctor(_: argparse.Namespace) -> None:
 def _slides(arguments: argparse.Namespace) -> None:
     from lessonlib.classroom.publishing import publish
 
-    chosen = [find_lesson(arguments.lesson)] if arguments.lesson else lessons()
-    print(publish(chosen, arguments.out))
+    chosen = lessons()
+    if arguments.lesson:
+        path = Path(arguments.lesson).expanduser()
+        own = [path] if path.is_file() else sorted(path.glob("[0-9][0-9]_*.ipynb"))
+        chosen = own or [find_lesson(arguments.lesson)]
+    publish(chosen, arguments.out)
 
 
 def _grade(arguments: argparse.Namespace) -> None:
@@ -102,7 +106,9 @@ def _parser() -> argparse.ArgumentParser:
     option("--data", action="store_true", help="also the optional public data sets")
 
     option = command(_slides, "write slides and reading pages that work offline")
-    option("lesson", nargs="?", metavar="LESSON", help="a number, such as 03 (default: all)")
+    option(
+        "lesson", nargs="?", metavar="LESSON", help="a number, notebook or folder (default: all)"
+    )
     option("--out", **out)
 
     option = command(_grade, "mark handed-in notebooks. This RUNS the learners' code")

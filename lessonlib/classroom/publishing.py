@@ -1,62 +1,87 @@
-"""Slides and reading pages, made from the notebooks by nbconvert. Each file stands alone."""
+"""Slides and reading pages, made from the notebooks. Each file stands alone."""
 
 import hashlib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from html import escape
+from importlib.resources import files as package_files
 from pathlib import Path
+from urllib.parse import quote
 
 import nbformat
-from latex2mathml.converter import convert
-from nbconvert import HTMLExporter
-from nbformat.v4 import new_markdown_cell, new_notebook
+from nbclient.exceptions import CellExecutionError, DeadKernelError
 from pygments.formatters import HtmlFormatter
 
+from lessonlib.classroom import frames
+from lessonlib.classroom.blocks import prose
 from lessonlib.classroom.decks import for_class
+from lessonlib.classroom.outline import read_cells
+from lessonlib.classroom.reading import for_reader, render
 from lessonlib.course import lessons, sheets
 
-ASSETS = Path(__file__).with_name("assets")
 MADE_BY = '<meta name="generator" content="lessonlib">'
 SEAL = re.compile(rb"<!-- sha256 (\w{64}) -->\s*")
-FORMULA = re.compile(r"\$\$(.+?)\$\$|\$(.+?)\$", re.DOTALL)
-LINK = re.compile(r'<a href="([\w-]+)\.(?:ipynb|md)(?:#[^"]*)?">(.*?)</a>')
+LOCAL_LINK = re.compile(r'<a href="(?![a-z]+:|#)([^"#]*)[^"]*">(.*?)</a>', re.DOTALL)
+WELCOME = (
+    '<p class="aside">On these pages the controls and questions work, and the code comes with its '
+    "results. To run code, and have yours checked, open the lesson's notebook.</p>"
+)
 
 
-def _body(cells: Iterable[nbformat.NotebookNode], published: set[str]) -> str:
-    """Formulas become MathML, which browsers draw without any script."""
-    formulas: list[str] = []
-
-    def set_aside(found: re.Match[str]) -> str:  # Markdown would mangle the MathML
-        latex = (found[1] or found[2]).replace(r"\log ", r"\log\, ")  # MathML adds no space itself
-        formulas.append(convert(latex, display="block" if found[1] else "inline"))
-        return f"FORMULA{len(formulas) - 1}X"
-
-    def relink(found: re.Match[str]) -> str:
-        return f'<a href="{found[1]}.html">{found[2]}</a>' if found[1] in published else found[2]
-
-    notebook = new_notebook(metadata={"language_info": {"name": "python"}})
-    notebook.cells = [
-        new_markdown_cell(FORMULA.sub(set_aside, cell.source))
-        if cell.cell_type == "markdown"
-        else cell
-        for cell in cells
-    ]
-    exporter = HTMLExporter(template_file=str(ASSETS / "cells.html.j2"), exclude_anchor_links=True)
-    html = LINK.sub(relink, exporter.from_notebook_node(notebook)[0])
-    return re.sub(r"FORMULA(\d+)X", lambda found: formulas[int(found[1])], html)
+def _asset(name: str) -> str:
+    return package_files("lessonlib").joinpath(name).read_text(encoding="utf-8")
 
 
-def _document(title: str, body: str, deck: bool = False) -> str:
-    def asset(name: str) -> str:
-        return (ASSETS / name).read_text(encoding="utf-8")
-
-    style = HtmlFormatter().get_style_defs(".highlight") + asset("page.css")
-    extra = f"<style>{asset('deck.css')}</style><script>{asset('deck.js')}</script>" if deck else ""
+def _document(title: str, body: str, deck: bool = False, links: str = "") -> str:
+    styles = ["page.css", "deck.css"] if deck else ["page.css"]
+    style = HtmlFormatter().get_style_defs(".highlight")
+    style += "".join(_asset(f"classroom/assets/{name}") for name in styles)
+    scripts = ["explorers.js", "deck.js" if deck else "answering.js"]
+    ours = "".join(_asset(f"classroom/assets/{name}") for name in scripts)
+    script = f"{_asset('ui/stage.js')}\n{{\n{ours}}}"  # in a block, so that no names clash
     return (
         f'<!doctype html><html lang="en"><head><meta charset="utf-8">{MADE_BY}'
         f'<meta name="viewport" content="width=device-width"><title>{escape(title)}</title>'
-        f"<style>{style}</style>{extra}</head><body><main>{body}</main></body></html>"
+        f'<link rel="icon" href="data:,"><style>{style}</style>'
+        f'<script type="module">{script}</script></head>'
+        f"<body>{links}<main>{body}</main>{'' if deck else links}</body></html>"
     )
+
+
+def _relink(html: str, published: set[str]) -> str:
+    """Links to lessons and sheets lead to their pages. Other local ones would lead nowhere."""
+
+    def relink(found: re.Match[str]) -> str:
+        name = Path(found[1]).stem
+        return f'<a href="{name}.html">{found[2]}</a>' if name in published else found[2]
+
+    return LOCAL_LINK.sub(relink, html)
+
+
+def _link(text: str, name: str) -> str:
+    return f'<a href="{quote(name)}.html">{escape(text)}</a>'
+
+
+def _links(pages: Mapping[str, str | None]) -> str:
+    return f"<nav>{' '.join(_link(text, name) for text, name in pages.items() if name)}</nav>"
+
+
+def _index(lessons: Mapping[str, str], sheets: Mapping[str, str]) -> str:
+    rows = [(_link(t, name), _link("slides", f"{name}.slides")) for name, t in lessons.items()]
+    rows += [(_link(title, name), "") for name, title in sheets.items()]
+    table = "".join(f"<tr><td>{page}</td><td>{deck}</td></tr>" for page, deck in rows)
+    return f"<h1>The course</h1>{WELCOME}<table>{table}</table>"
+
+
+def _title(path: Path) -> str:
+    if path.suffix == ".md":
+        text = path.read_text(encoding="utf-8")
+    else:
+        try:
+            text = "\n".join(cell.source for cell in read_cells(path) if cell.kind == "markdown")
+        except ValueError as error:
+            raise ValueError(f"Cannot use {path}: {error}.") from error
+    return found[1] if (found := re.search(r"(?m)^# (.+)", text)) else path.stem
 
 
 def _seal(content: bytes) -> bytes:
@@ -84,29 +109,52 @@ def _write(files: dict[str, str], out: Path) -> list[Path]:
     return kept
 
 
-def publish(chosen: Sequence[Path], out: Path) -> str:
-    """Write a deck and a page for each lesson, and say what was done."""
-    present = [each for each in lessons() if each in chosen or (out / f"{each.stem}.html").exists()]
-    names, files = {path.stem for path in [*present, *sheets()]}, {}
-    contents = "# The course\n\n| Read | Present |\n| :-- | :-- |\n"
-    for lesson in present:
-        cells = nbformat.read(lesson, as_version=4).cells
-        title = cells[0].source.splitlines()[0].lstrip("# ")
-        contents += f"| [{title}]({lesson.name}) | [slides]({lesson.stem}.slides.html) |\n"
-        if lesson in chosen:
-            files[f"{lesson.stem}.html"] = _document(title, _body(cells, names))
-            files[f"{lesson.stem}.slides.html"] = _document(
-                title, _body(for_class(cells), set()), deck=True
-            )
-    for sheet in sheets():
-        text = sheet.read_text(encoding="utf-8")
-        title = text.splitlines()[0].lstrip("# ")
-        contents += f"| [{title}]({sheet.name}) | |\n"
-        files[f"{sheet.stem}.html"] = _document(title, _body([new_markdown_cell(text)], names))
-    files["index.html"] = _document("The course", _body([new_markdown_cell(contents)], names))
+def _with_results(
+    lesson: Path, say: Callable[[str], object]
+) -> tuple[nbformat.NotebookNode, frames.Frames]:
+    """Stored frames serve only the code that drew them. Any other is run, and its file left be."""
+    notebook = nbformat.reads(lesson.read_text(encoding="utf-8-sig"), as_version=4)
+    found = frames.stored(lesson, notebook)
+    if found is not None and all(c.execution_count for c in frames.code_of(notebook).values()):
+        return notebook, found
+    say(f"Running {lesson.name}, since no results are stored for its code.")
+    try:
+        return notebook, frames.run(notebook, lesson.parent, HF_HUB_OFFLINE="1")
+    except (CellExecutionError, DeadKernelError) as error:
+        cause = f"{error.ename}: {error.evalue}" if isinstance(error, CellExecutionError) else error
+        raise ValueError(f"Nothing was written: {lesson.name} stops with {cause}") from error
 
-    kept = [
-        f"Kept {path}, which may hold your edits. Rename or delete it to get today's."
-        for path in _write(files, out)
-    ]
-    return "\n".join([*kept, f"Open {out / 'index.html'}"])
+
+def publish(chosen: Sequence[Path], out: Path, say: Callable[[str], object] = print) -> None:
+    """Write a deck and a page for each lesson, and an index that also lists the earlier ones."""
+    earlier = [lesson for lesson in lessons() if (out / f"{lesson.stem}.html").exists()]
+    titles = {path.stem: _title(path) for path in [*earlier, *chosen]}
+    order, files = sorted(titles), {}
+    sheet_titles = {sheet.stem: _title(sheet) for sheet in sheets()}
+    names = {*titles, *sheet_titles}
+    for lesson in chosen:
+        name, at = lesson.stem, order.index(lesson.stem)
+        notebook, drawn = _with_results(lesson, say)
+        before, after = [None, *order][at], [*order, None][at + 1]
+        links = {
+            "← Previous": before,
+            "Contents": "index",
+            "Slides": f"{name}.slides",
+            "Next →": after,
+        }
+        page = WELCOME + _relink(render(notebook, drawn, for_reader), names)
+        deck = _relink(render(notebook, drawn, for_class), set())
+        files[f"{name}.html"] = _document(titles[name], page, links=_links(links))
+        links = {"Contents": "index", "Page": name}
+        files[f"{name}.slides.html"] = _document(titles[name], deck, True, _links(links))
+    for sheet in sheets():
+        page = _relink(prose(sheet.read_text(encoding="utf-8")), names)
+        home = _links({"Contents": "index"})
+        files[f"{sheet.stem}.html"] = _document(sheet_titles[sheet.stem], page, links=home)
+    files["index.html"] = _document(
+        "The course", _index(dict(sorted(titles.items())), sheet_titles)
+    )
+
+    for path in _write(files, out):
+        say(f"Kept {path}, which may hold your edits. Rename or delete it to get today's.")
+    say(f"Open {out / 'index.html'}")

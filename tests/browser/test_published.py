@@ -1,88 +1,227 @@
+"""Pages and decks in a browser with no network."""
+
 import re
 
+import nbformat
 import pytest
-from bs4 import BeautifulSoup
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from lessonlib import data
 from lessonlib.casework.memo import save_memo
 from lessonlib.casework.study import study
-from lessonlib.classroom import publishing
-from lessonlib.cli import main
-from lessonlib.course import lessons
-from tests.lab import browser_page
+from lessonlib.classroom import frames, sampling
+from lessonlib.classroom.publishing import publish
+from lessonlib.exercises import Question, get, tasks_by_topic
+from lessonlib.exercises.sorting import Sorting
+from lessonlib.plots.picture import picture
+from lessonlib.ui import Choice, Slider, Switch, explore
+from tests.lab import CHROMIUM, browser_page
+from tests.plugin import needs
+from tests.site import site
 
-SLIDES = """() => [...document.querySelectorAll('section')].map(slide => ({
-    text: slide.textContent.slice(0, 60),
-    overflows: slide.scrollHeight > slide.clientHeight || slide.scrollWidth > slide.clientWidth,
-    zoom: Number(slide.firstElementChild.style.zoom),
-}))"""
+EVERY_STEP = """() => {
+    const steps = [];
+    for (let before; before !== location.hash; ) {
+        before = location.hash;
+        const slide = document.querySelector(".current");
+        const shown = [...slide.children].filter(b => getComputedStyle(b).visibility == "visible");
+        steps.push({
+            text: shown.map(block => block.innerText).join(" "),
+            overflows: slide.scrollHeight > slide.clientHeight
+                || slide.scrollWidth > slide.clientWidth,
+            zoom: Number(slide.style.getPropertyValue("--zoom")),
+            picture: Boolean(slide.querySelector(".lessonlib-picture, img")),
+        });
+        document.body.dispatchEvent(new KeyboardEvent("keydown", {key: "PageDown", bubbles: true}));
+    }
+    return steps;
+}"""
+LESSON = [
+    "# Mine",
+    "**Explore.** Move it.",
+    "import os\nexplore()",
+    "<details><summary>Tried it?</summary>\n\nThe **secret**.\n\n"
+    + ("A long account. " * 20 + "\n\n") * 2
+    + "</details>",
+]
 
 
 @pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    main(["slides", "--out", str(folder := tmp_path_factory.mktemp("site"))])
+def browser_tab():
+    needs(CHROMIUM, "no browser: install Chromium, or set CHROMIUM to its path")
+    with browser_page(scale=1) as page:
+        page.context.set_offline(True)
+        yield page
+
+
+@pytest.fixture
+def visit(browser_tab):
+    errors = []
+    browser_tab.on("pageerror", lambda error: errors.append(error))
+
+    def visit(file, width=1280):
+        browser_tab.set_viewport_size({"width": width, "height": 720})
+        browser_tab.goto("about:blank")
+        browser_tab.goto(file.as_uri())
+        ready = ".current" if ".slides" in file.name else "body:not(:has(.explorer > noscript))"
+        browser_tab.wait_for_selector(ready)
+        return browser_tab
+
+    yield visit
+    assert not errors
+
+
+@picture("A bar, under a caption that repeats the controls' values.")
+def bar(figure):
+    axes = figure.subplots()
+    axes.set(xlim=(-5, 5))
+
+    def frame(a, b, side, on):
+        axes.text(a, 0.5, f"a is {a:g}")
+        return f"{a:g} {b:g} {side} {on}"
+
+    return frame
+
+
+@pytest.fixture(scope="module")
+def mine(tmp_path_factory):
+    """A lesson whose explorer has far more settings than frames, and then every kind of task."""
+    folder, wide = tmp_path_factory.mktemp("mine"), Slider(-5, 5, 1)
+    controls = {"a": wide, "b": wide, "side": Choice(["left", "right"]), "on": Switch()}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sampling, "MOST_FRAMES", 400)
+        sample = sampling.sample(explore(bar(), {"Odd": {"a": 0.123, "b": -3.3}}, **controls))
+    notebook = new_notebook(cells=list(map(new_markdown_cell, LESSON)))
+    notebook.cells[2] = new_code_cell(LESSON[2], execution_count=1)
+    for name in [task.name for task in TASKS]:
+        call = "check" if isinstance(get(name), Sorting) else "ask"
+        notebook.cells.append(new_code_cell(f'{call}("{name}")', execution_count=1))
+    nbformat.write(notebook, path := folder / "mine.ipynb")
+    frames.store(path, notebook, {"1": sample})
+    publish([path], folder)
     return folder
 
 
-def test_pages_need_nothing_from_outside_and_their_links_work(site):
-    for file in site.iterdir():
-        body = file.read_text(encoding="utf-8").partition("<main>")[2]
-        assert "$" not in body and "FORMULA" not in body, file
-        assert not re.search(r"<m\w+[^>]*>\\", body), (
-            f"{file.name} has LaTeX that was not converted"
-        )
-        for target in re.findall(r'(?:href|src)="([^"]{1,200})"', body):
-            assert (site / target).exists()
-    assert "<mfrac>" in (site / "03_stable_softmax.html").read_text(encoding="utf-8")
+def first_task(test):
+    return next(task for topic in tasks_by_topic().values() for task in topic if test(task))
 
 
-def test_someone_elses_page_is_not_overwritten(tmp_path):
-    (tmp_path / "index.html").write_text("mine")
-    with pytest.raises(SystemExit):
-        main(["slides", "3", "--out", str(tmp_path)])
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
+TASKS = [
+    first_task(lambda task: isinstance(task, Question) and task.options and task.mistakes),
+    first_task(lambda task: isinstance(task, Question) and not task.options and task.mistakes),
+    first_task(lambda task: isinstance(task, Sorting)),
+]
 
 
-def test_a_deck_that_the_teacher_edited_is_kept_and_the_rest_is_renewed(
-    tmp_path, capsys, monkeypatch
-):
-    main(command := ["slides", "3", "--out", str(tmp_path)])
-    deck, page = tmp_path / "03_stable_softmax.slides.html", tmp_path / "03_stable_softmax.html"
-    deck.write_bytes(edited := deck.read_bytes().replace(b"<main>", b"<main><p>Room 4</p>"))
-    monkeypatch.setattr(publishing, "MADE_BY", publishing.MADE_BY[:-1])  # as a new release would
-    before = page.read_bytes()
-    main(command)
-    assert deck.read_bytes() == edited and page.read_bytes() != before
-    assert re.findall(r"Kept (\S+),", capsys.readouterr().out) == [str(deck)]
+def settings(page):
+    """The controls' values, once it is sure that the picture and its caption are for them."""
+    a, b = page.locator(".slider .readout").all_inner_texts()
+    side = page.locator(".explorer option:checked").text_content()
+    values = f"{a} {b} {side} {page.get_by_role('checkbox').is_checked()}"
+    assert page.locator(".lessonlib-caption").inner_text() == values
+    assert f"a is {a}" in page.locator(".lessonlib-picture text").all_text_contents()
+    return values
 
 
-def test_a_deck_shows_stubs_and_votes_but_no_plumbing(site):
-    deck = BeautifulSoup((site / "03_stable_softmax.slides.html").read_bytes(), "html.parser")
-    code = "".join(block.get_text() for block in deck.select(".highlight"))
-    assert "def my_softmax(" in code and deck.select(".vote")
-    assert not re.search(r"\b(import |check\(|explore\(|progress\(|ask\(|predict\()", code)
+def test_the_frame_is_always_the_controls_own(visit, mine):
+    page = visit(mine / "mine.html")
+    a, b = page.get_by_role("slider").all()
+    page.get_by_role("button", name="Odd").click()
+    assert settings(page) == "0.123 -3.3 left True"
+    b.press("ArrowRight")
+    assert settings(page).split()[0] == "0.123" and float(settings(page).split()[1]) > -3.3
+    page.get_by_label("side").select_option(label="right")
+    assert "right" in settings(page)
+    page.get_by_role("checkbox").uncheck()
+    for slider, share in [(a, 0.31), (b, 0.77), (a, 0.52)]:
+        slider.click(position={"x": share * slider.bounding_box()["width"], "y": 8})
+        assert settings(page).endswith("right False")
+    b.press("End")
+    assert settings(page).split()[1] == "5"
+    page.get_by_role("button", name="Reset").click()
+    assert settings(page) == "1 1 left True"
 
 
-def test_every_slide_fits_and_a_vote_hides_its_answer_for_one_step(site, chromium):
-    with browser_page(1280, 720, scale=1) as page:
-        page.context.set_offline(True)
-        for lesson in lessons():
-            page.goto((site / f"{lesson.stem}.slides.html").as_uri())
-            slides = page.evaluate(SLIDES)
-            assert len(slides) > 10
-            assert [s for s in slides if s["overflows"] or s["zoom"] < 0.65] == []
-        while not page.locator(".current .vote").count():
-            page.keyboard.press("ArrowRight")
-        assert not page.locator(".current .answer").is_visible()
+def test_answers_get_the_checkers_feedback(visit, mine):
+    page, (lettered, numeric, sorting) = visit(mine / "mine.html"), TASKS
+    forms = page.locator("form").all()
+
+    def assert_judged(form, task, answer):
+        verdict, said = task.judge(answer), form.get_by_role("status").inner_text()
+        assert said.split() == f"{verdict.heading} {verdict.message}".replace("`", "").split()
+
+    for letter in [*lettered.mistakes, lettered.answer]:
+        forms[0].get_by_role("button", name=letter).click()
+        assert_judged(forms[0], lettered, letter)
+    for number in [*numeric.mistakes, -numeric.answer, numeric.answer]:
+        forms[1].locator("input").fill(f" {number} ".replace("-", "−"))
+        page.keyboard.press("Enter")
+        assert_judged(forms[1], numeric, number)
+    for typed, said in [("987654", "That is not it"), ("1,5", "with a number"), ("", "a number")]:
+        forms[1].locator("input").fill(typed)
+        page.keyboard.press("Enter")
+        assert said in forms[1].get_by_role("status").inner_text()
+    right = next(iter(sorting.answer.values()))
+    for kind in sorting.nudges:
+        forms[2].locator("select").select_option(kind)
+        assert ("Passed" if kind == right else sorting.nudges[right]) in forms[2].inner_text()
+    assert not page.get_by_text("secret").is_visible()
+
+
+def test_a_control_does_not_turn_the_slide(visit, mine):
+    page = visit(mine / "mine.slides.html")
+    while not page.locator(".current .explorer").count():
         page.keyboard.press("ArrowRight")
-        assert page.locator(".current .answer").is_visible()
+    step, slider = page.evaluate("location.hash"), page.get_by_role("slider").first
+    slider.hover()
+    page.mouse.down()
+    page.mouse.move(1270, 710)
+    page.mouse.up()
+    assert settings(page).startswith("5 1")
+    for key in ["ArrowLeft", "End", "Home", " "]:
+        slider.press(key)
+    page.get_by_role("checkbox").press(" ")
+    assert settings(page).endswith("False")
+    page.get_by_role("button", name="Odd").click()
+    page.keyboard.press(" ")
+    assert page.evaluate("location.hash") == step
+    slider.press("PageDown")
+    assert page.evaluate("location.hash") != step and settings(page) == "0.123 -3.3 left True"
 
 
-def test_the_memo_prints_on_one_page(tmp_path, chromium):
+def test_a_deck_holds_answers_back_and_shows_them_with_their_picture(visit, mine):
+    steps = visit(mine / "mine.slides.html").evaluate(EVERY_STEP)
+
+    def first(words):
+        return next(n for n, step in enumerate(steps) if words in step["text"])
+
+    assert first("secret") == first("Move it") + 1 and first("Answer:") == first("Vote") + 1
+    discussion = [step for step in steps if re.search("Move it|secret|long account", step["text"])]
+    assert len(discussion) > 2 and all(step["picture"] for step in discussion)
+
+
+def test_every_slide_fits(visit):
+    for deck in sorted(site().glob("*.slides.html")):
+        steps = visit(deck).evaluate(EVERY_STEP)
+        assert len(steps) > 10
+        assert [step for step in steps if step["overflows"] or step["zoom"] < 0.65] == [], deck.name
+
+
+def test_every_page_fits_a_phone_with_all_unfolded_and_every_preset_pressed(visit):
+    widest = """() => {
+        document.querySelectorAll("details").forEach(details => details.open = true);
+        const width = () => document.documentElement.scrollWidth;
+        const presets = [...document.querySelectorAll(".explorer button")];
+        return Math.max(width(), ...presets.map(button => (button.click(), width())));
+    }"""
+    for file in sorted(set(site().glob("*.html")) - set(site().glob("*.slides.html"))):
+        assert visit(file, width=390).evaluate(widest) == 390, file.name
+
+
+def test_the_memo_prints_on_one_page(tmp_path, visit):
     result, kinds = (
         study(data.read_questions(data.SAMPLE), 3, 1),
         {"Who?": "routing", "Why?": "explanation"},
     )
-    with browser_page() as page:
-        page.goto(save_memo(result, tmp_path / "memo.html", "Title", kinds, "Go ahead.").as_uri())
-        assert len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) == 1
+    page = visit(save_memo(result, tmp_path / "memo.html", "Title", kinds, "Go ahead."))
+    assert len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) == 1

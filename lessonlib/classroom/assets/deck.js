@@ -1,72 +1,148 @@
 // Packs the lesson's blocks into slides by measuring them, so that none overflows with any font.
-addEventListener("load", () => {
-  const stage = document.querySelector("main");
-  const blocks = [...stage.children];
-  const slides = [];
-  let heading = "";
-  stage.replaceChildren();
+await Promise.allSettled([...document.images].map((image) => image.decode()));
+const deck = document.querySelector("main");
+const slides = [];
+let heading = "";
 
-  const overflows = (slide) =>
-    slide.scrollHeight > slide.clientHeight || slide.scrollWidth > slide.clientWidth;
-  const isHeading = (block) => /^H\d$/.test(block.tagName);
-  const isVote = (block) => Boolean(block.querySelector(".vote"));
-  const isTask = (block) => block.tagName === "P" && /^(Explore|Try it)\./.test(block.textContent);
+const isHeading = (block) => /^H\d$/.test(block.tagName);
+const isVote = (block) => block.matches(".vote");
+const isTask = (block) => block.tagName === "P" && /^(Explore|Try it)\./.test(block.textContent);
+const isPicture = (block) => block.matches(".explorer, .output:has(img)");
+const isProse = (block) => !block.matches(".output, .highlight, blockquote") && !isHeading(block);
 
-  function newSlide(...contents) {
-    const slide = stage.appendChild(document.createElement("section"));
-    slide.dataset.heading = heading;
-    slide.append(...contents);
-    slides.push(slide);
-    return slide;
+// What a page folds away, a slide holds back for the next step.
+for (const details of deck.querySelectorAll(":scope > details")) {
+  const summary = details.querySelector("summary");
+  summary?.remove();
+  for (const block of details.children) block.classList.add("answer");
+  // Under an explorer, the task has asked the question already.
+  if (summary && !details.previousElementSibling?.matches(".explorer")) {
+    details.before(make("p", { className: "prompt" }, ...summary.childNodes));
   }
+  details.replaceWith(...details.children);
+}
 
-  function shrinkToFit(slide, smallest) {
-    let zoom = 1;
-    const apply = () => [...slide.children].forEach((block) => (block.style.zoom = zoom));
-    for (apply(); overflows(slide) && zoom > smallest; apply()) zoom -= 0.02;
-    return !overflows(slide);
-  }
+// A task stands next to its picture, after any code between them.
+for (const task of [...deck.children].filter((block) => isTask(block) && block.textContent.startsWith("Explore"))) {
+  const words = [task];
+  let next = task.nextElementSibling;
+  for (; next && isProse(next) && !isTask(next); next = next.nextElementSibling) words.push(next);
+  while (next?.matches(".highlight, .output") && !isPicture(next) && !isVote(next)) next = next.nextElementSibling;
+  if (next && isPicture(next)) next.before(...words);
+}
 
-  for (const block of blocks) {
-    let slide = slides.at(-1);
-    const last = slide?.lastElementChild;
-    if (/^H[12]$/.test(block.tagName)) heading = block.textContent;
-    const mustBreak = last && (/^H[12]$/.test(block.tagName) || isVote(block) || isVote(last) || isTask(block));
-    if (!slide || (mustBreak && !isHeading(last))) slide = newSlide();
-    slide.append(block);
-    if (slide.children.length > 1 && !shrinkToFit(slide, 0.85) && !isHeading(last)) {
-      const full = slide;
-      slide = newSlide(block);
-      if (block.matches(".output") && last.matches(".highlight") && full.children.length > 1) {
-        slide.prepend(last); // code goes with its output, if both fit
-        if (!shrinkToFit(slide, 0.8)) full.append(last);
-      }
-      shrinkToFit(full, 0.2);
-    }
-    shrinkToFit(slide, 0.2);
+// Prose discusses a picture if it follows it, or names it or one of its presets later in the section.
+const discusses = new Map();
+let latest, follows;
+for (const block of deck.children) {
+  if (isPicture(block)) [latest, follows] = [block, true];
+  else if (isHeading(block)) latest = null;
+  else if (!isProse(block) || isTask(block)) follows = false;
+  else if (latest) {
+    const presets = [...latest.querySelectorAll("button")].map((button) => button.textContent);
+    const named = [...block.querySelectorAll("em")].some((name) => presets.includes(name.textContent));
+    const opensCode = block.nextElementSibling?.matches(".highlight") && block.previousElementSibling !== latest;
+    if (opensCode && !block.matches(".answer")) follows = false;
+    follows ||= named || /\b[Tt]he (picture|plot|chart)\b(?! below)/.test(block.textContent);
+    if (follows) discusses.set(block, latest);
   }
-  slides.forEach((slide, n) => (slide.dataset.number = `${n + 1} / ${slides.length}`));
+}
 
-  // A vote's answer, and the explanation under a picture to explore, wait for the next step.
-  for (const slide of slides.filter((slide) => /^Explore\./.test(slide.querySelector("p")?.textContent))) {
-    slide.querySelectorAll(":scope > .output ~ :not(.output)").forEach((block) => block.classList.add("answer"));
+const overflows = (slide) => slide.scrollHeight > slide.clientHeight || slide.scrollWidth > slide.clientWidth;
+
+// A picture is one element, which moves to whichever of its slides is shown, controls and all.
+function fetchPictures(slide) {
+  for (const slot of slide.querySelectorAll(".slot")) if (!slot.firstChild) slot.append(slot.picture);
+}
+
+function shrinkToFit(slide, smallest) {
+  fetchPictures(slide);
+  let zoom = 1;
+  const apply = () => slide.style.setProperty("--zoom", zoom);
+  for (apply(); overflows(slide) && zoom > smallest; apply()) zoom -= 0.02;
+  return !overflows(slide);
+}
+
+function newSlide(...contents) {
+  const slide = deck.appendChild(make("section", {}, ...contents));
+  slide.dataset.heading = heading;
+  slides.push(slide);
+  fetchPictures(slide);
+  return slide;
+}
+
+const slotFor = (picture) => make("div", { className: "slot", picture });
+
+function place(content) {
+  const block = isPicture(content) ? slotFor(content) : content;
+  const picture = discusses.get(content);
+  const fresh = () => newSlide(...(picture ? [slotFor(picture)] : []), block);
+  const slide = slides.at(-1);
+  const last = slide?.lastElementChild;
+  const opens = /^H[12]$/.test(block.tagName);
+  if (opens) heading = block.textContent;
+  const lacksPicture = picture && !slide.contains(picture);
+  if (!slide || lacksPicture || (!isHeading(last) && (opens || isVote(block) || isVote(last) || isTask(block)))) {
+    return fresh();
   }
-  const steps = slides.flatMap((slide) =>
-    slide.querySelector(".answer") ? [[slide, false], [slide, true]] : [[slide, false]],
-  );
-  let position = 0;
-  function show(wanted) {
-    position = Math.min(Math.max(wanted || 0, 0), steps.length - 1);
-    const [current, answered] = steps[position];
-    slides.forEach((slide) => (slide.className = ""));
-    current.className = answered ? "current answered" : "current";
-    history.replaceState(null, "", `#${position}`);
+  slide.append(block);
+  const belongs = isHeading(last) || (block.picture && isTask(last));
+  if (belongs || shrinkToFit(slide, 0.85)) return;
+  const next = fresh();
+  const announces = last.matches(".prompt") || (last.tagName === "P" && last.textContent.endsWith(":"));
+  const introduces = announces || (block.picture && isProse(last) && !discusses.has(last) && !last.picture);
+  if (slide.children.length > 1 && (introduces || (last.matches(".highlight") && content.matches(".output")))) {
+    block.before(last); // what leads up to a block goes with it, if both fit
+    if (!shrinkToFit(next, 0.8) && !last.matches(".prompt")) slide.append(last);
+    if (picture && slide.children.length === 1 && slide.firstChild.picture) slides.splice(-2, 1)[0].remove();
   }
-  const moves = { ArrowRight: 1, " ": 1, PageDown: 1, ArrowLeft: -1, PageUp: -1, Home: -1e6, End: 1e6 };
-  addEventListener("keydown", (event) => event.key in moves && show(position + moves[event.key]));
-  addEventListener("click", (event) => show(position + (event.clientX < innerWidth / 4 ? -1 : 1)));
-  const fitWindow = () => (stage.style.scale = Math.min(innerWidth / 1280, innerHeight / 720));
-  addEventListener("resize", fitWindow);
-  fitWindow();
-  show(Number(location.hash.slice(1)));
+}
+
+const blocks = [...deck.children];
+deck.replaceChildren();
+explorers.forEach((explorer) => explorer.showLongest());
+blocks.forEach(place);
+slides.forEach((slide, n) => {
+  shrinkToFit(slide, 0.2);
+  slide.dataset.number = `${n + 1} / ${slides.length}`;
+  // The explanation under a picture to explore waits for the next step too.
+  if ([...slide.children].some(isTask) && !slide.querySelector(".answer")) {
+    slide.querySelectorAll(".slot ~ :not(.output)").forEach((block) => block.classList.add("answer"));
+  }
 });
+explorers.forEach((explorer) => explorer.reset());
+
+const holdsBack = (slide) => slide.querySelector(".answer") && !slide.firstElementChild.matches(".answer, .slot:has(+ .answer)");
+const steps = slides.flatMap((slide) => [...(holdsBack(slide) ? [[slide, false]] : []), [slide, true]]);
+let position = 0;
+function turnTo(wanted) {
+  position = Math.min(Math.max(wanted || 0, 0), steps.length - 1);
+  const [current, answered] = steps[position];
+  slides.forEach((slide) => (slide.className = ""));
+  current.className = answered ? "current answered" : "current";
+  fetchPictures(current);
+  history.replaceState(null, "", `#${position}`);
+}
+
+// A control keeps the keys that work it. A presenter's remote sends the page keys, which always turn.
+const moves = { ArrowRight: 1, " ": 1, PageDown: 1, ArrowLeft: -1, PageUp: -1, Home: -1e6, End: 1e6 };
+addEventListener("keydown", (event) => {
+  const taken = event.target.matches(event.key === " " ? "input, select, button" : "input, select");
+  if (event.key === "Escape") document.activeElement.blur();
+  if (!(event.key in moves) || event.altKey || event.metaKey || (taken && !event.key.startsWith("Page"))) return;
+  event.preventDefault();
+  document.activeElement.blur();
+  turnTo(position + moves[event.key]);
+});
+let pressed; // a drag that starts on a slider may end anywhere
+addEventListener("pointerdown", (event) => (pressed = event.target));
+addEventListener("click", (event) => {
+  if ([pressed, event.target].some((target) => target?.closest(".explorer, a"))) return;
+  turnTo(position + (event.clientX < innerWidth / 4 ? -1 : 1));
+});
+const fitWindow = () => (deck.style.scale = Math.min(innerWidth / 1280, innerHeight / 720));
+const followAddress = () => turnTo(parseInt(location.hash.slice(1)));
+addEventListener("resize", fitWindow);
+addEventListener("hashchange", followAddress);
+fitWindow();
+followAddress();
