@@ -33,6 +33,12 @@ def yes_threshold(
     return cheapest_threshold(chances, false_yes * ~actual, false_no * actual)
 
 
+def error_costs(said_yes: ArrayLike, actual: ArrayLike, false_yes: float, false_no: float) -> Array:
+    """What each yes or no costs: 0 if it is right, else the price of its kind of error."""
+    require_costs(false_yes, false_no)
+    return np.where(said_yes, np.where(actual, 0.0, false_yes), np.where(actual, false_no, 0.0))
+
+
 def answer_costs(answered: ArrayLike, right: ArrayLike, wrong: float, abstain: float) -> Array:
     """What each question costs: 0 for a right answer, `wrong` for a wrong one, else `abstain`."""
     require_costs(wrong, abstain)

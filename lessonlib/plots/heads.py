@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from lessonlib.nn.activations import sigmoid, softmax
 from lessonlib.nn.arrays import Array
+from lessonlib.nn.decisions import error_costs
 from lessonlib.nn.metrics import confusion_matrix, precision_recall_f1, reliability
 from lessonlib.plots.marks import bars, categories, cells, dots, grid_axes, labels, two_rows
 from lessonlib.plots.overview import arrow, box
@@ -40,19 +41,18 @@ def threshold_and_cost(figure: Figure, chances: Array, actual: Array) -> Frame:
     strip.set(title="Each question", xlabel="chance of yes", xlim=(-0.03, 1.03), ylim=(-0.5, 1.5))
     strip.set_yticks([0, 1], ["truly\nno", "truly\nyes"])
     grid_axes(
-        matrix, ["truly\nyes", "truly\nno"], ["said no", "said yes"], title="Confusion matrix"
+        matrix, ["truly\nyes", "truly\nno"], ["said yes", "said no"], title="Confusion matrix"
     )
     cost.set(title="Total cost", xlabel="threshold", xlim=(0, 1), ylim=(0, 2 * len(actual)))
     cuts = np.linspace(0, 1, 101)
-    said = chances >= cuts[:, None]
-    false_yeses, false_nos = (said & ~actual).sum(axis=1), (~said & actual).sum(axis=1)
 
     def frame(threshold: float, false_yes_cost: float, false_no_cost: float) -> str:
         counts = confusion_matrix(chances >= threshold, actual, [False, True])
-        total = false_yes_cost * counts[0, 1] + false_no_cost * counts[1, 0]
+        prices = false_yes_cost, false_no_cost
+        total = error_costs(chances >= threshold, actual, *prices).sum()
         strip.plot([threshold, threshold], [-0.5, 1.5], color=INK, linewidth=1.5)
-        cells(matrix, counts[::-1], limit=len(actual) / 2, number="{:.0f}", size=13)
-        cost.plot(cuts, false_yes_cost * false_yeses + false_no_cost * false_nos, color=BLUE)
+        cells(matrix, counts[::-1, ::-1], limit=len(actual) / 2, number="{:.0f}", size=13)
+        cost.plot(cuts, error_costs(chances >= cuts[:, None], actual, *prices).sum(1), color=BLUE)
         dots(cost, threshold, min(total, 2 * len(actual)), clip_on=False)
         precision, recall, f1 = precision_recall_f1(chances >= threshold, actual)
         return (

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
+from lessonlib.experiments.ablation import ByBlock, by_block
 from lessonlib.nn.arrays import Array
 from lessonlib.nn.transformer import Pass
 from lessonlib.plots.marks import bars, boxes, categories, cells, grid_axes, key, labels, log_axis
@@ -111,11 +112,8 @@ def ablation(figure: Figure, run: Callable[..., Pass], prompts: Sequence[str]) -
         axes.grid()
     key(figure, {"your settings": look(0), "every part on": look(1) | {"color": GREY}})
 
-    def measures(**settings: object) -> list[Array]:
-        one, other = (np.array([b.output for b in run(p, **settings).blocks]) for p in prompts)
-        sizes = np.sqrt(np.mean(one**2, axis=(1, 2)))
-        swapped = np.abs(one - other)[:, -1].max(axis=-1)
-        return [sizes, one.std(axis=1).mean(axis=-1) / sizes, swapped / sizes]
+    def measures(**settings: object) -> ByBlock:
+        return by_block(*(run(prompt, **settings) for prompt in prompts))
 
     whole = measures(blocks=8, residual=True, norm=True, position=True)
     for axes, values in zip((size, apart, order), whole, strict=True):

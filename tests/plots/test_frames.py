@@ -1,13 +1,15 @@
 """The marks of a frame show the computed values. Expected values are worked out here, by hand."""
 
 import xml.etree.ElementTree as ET
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from matplotlib.colors import to_rgb
 from numpy.testing import assert_allclose
 
-from lessonlib.plots import activations, attention, ffn, marks, softmax, style
+from lessonlib.experiments.ablation import by_block
+from lessonlib.plots import activations, attention, ffn, heads, marks, softmax, style
 from lessonlib.plots.picture import Canvas, picture
 from tests.frames import Panel, elements, light_fill, texts
 
@@ -127,3 +129,18 @@ def test_every_number_in_a_heat_map_can_be_read_in_the_dark():
     boxes, labels = (elements(canvas.marks, tag) for tag in ("rect", "text"))
     for (box, _), (label, _) in zip(boxes, labels, strict=True):
         assert contrast(*(style.in_the_dark(light_fill(each)) for each in (box, label))) > 3.5
+
+
+def test_the_dot_on_the_cost_curve_prices_each_kind_of_error():
+    view = heads.threshold_and_cost(np.array([0.1, 0.2, 0.7, 0.9]), np.array([1, 1, 0, 1]) == 1)
+    _, _, cost = shown(view, threshold=0.5, false_yes_cost=3, false_no_cost=1)
+    assert_allclose(cost.dots, [[0.5, 3 + 2 * 1]], atol=0.01)
+    assert_allclose(cost.lines[-1][[0, -1]], [[0, 3], [1, 3 * 1]], atol=0.01)
+
+
+def test_the_measures_of_a_block():
+    def one_block(output):
+        return SimpleNamespace(blocks=[SimpleNamespace(output=np.array(output))])
+
+    found = by_block(one_block([[2, 2], [-2, 2]]), one_block([[9, 9], [-2, 5]]))
+    assert_allclose(found, [[2], [1 / 2], [3 / 2]])
