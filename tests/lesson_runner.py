@@ -1,12 +1,20 @@
 """Run a lesson's cells in this process, to get hold of what they show."""
 
 import ast
+import io
 import linecache
+import re
+from collections import defaultdict
+from contextlib import redirect_stdout
 from functools import cache
+from types import SimpleNamespace
 
 import nbformat
+import numpy as np
 
 from lessonlib.course import NOTEBOOKS
+from lessonlib.names import names_in
+from lessonlib.ui.explorer import Explorer
 
 
 def code_cells(path):
@@ -22,15 +30,48 @@ def run_cell(source, namespace, filename):
     return eval(compile(ast.Expression(last), filename, "eval"), namespace) if last else None
 
 
-def run_lesson(path):
-    """The lesson's variables, and the value of each of its cells."""
-    namespace = {"__name__": "__main__"}
-    shown = [run_cell(c.source, namespace, f"{path.stem}-{c.id}.py") for c in code_cells(path)]
+def _appearance(source, namespace, filename):
+    """The cell's value, and what a reader would see of it."""
+    with redirect_stdout(io.StringIO()) as printed:
+        value = run_cell(source, namespace, filename)
+    seen = value.values if isinstance(value, Explorer) else value
+    return value, printed.getvalue() + re.sub(r"0x\w+", "", repr(seen)) + _arrays(source, namespace)
+
+
+def _arrays(source, namespace):
+    """An explorer shows its cell's arrays, so they stand in for its picture."""
+    values = (namespace.get(name) for name in sorted(names_in(source).gives))
+    return repr([hash(value.tobytes()) for value in values if isinstance(value, np.ndarray)])
+
+
+def run_lesson(path, unsteady=None):
+    """The lesson's variables, and the value of each of its cells.
+
+    Given a list, it runs each cell twice, and adds the sources of those that came out differently.
+    Cells that time or train, and those that serve one learner, run once.
+    """
+    namespace, shown = {"__name__": "__main__"}, []
+    for cell in code_cells(path):
+        run = (cell.source, namespace, f"{path.stem}-{cell.id}.py")
+        value, first = _appearance(*run)
+        if unsteady is not None and not {"nbval-ignore-output", "personal"} & set(
+            cell.metadata.tags
+        ):
+            value, second = _appearance(*run)
+            unsteady += [cell.source] * (first != second)
+        shown.append(value)
     return namespace, shown
+
+
+UNSTEADY = defaultdict(list)  # by lesson number
 
 
 @cache
 def lesson(number):
     """As `run_lesson`, by a number such as "03", run once for all the tests that only read it."""
     (path,) = NOTEBOOKS.glob(f"{number}_*.ipynb")
-    return run_lesson(path)
+    return run_lesson(path, UNSTEADY[number])
+
+
+def variables(number):
+    return SimpleNamespace(**lesson(number)[0])

@@ -18,7 +18,7 @@ from lessonlib.ui.explorer import Explorer
 from tests.drawing import MOST_DIFFERENT, difference, drawing_page
 from tests.frames import extremes
 from tests.lab import CHROMIUM
-from tests.lesson_runner import code_cells, lesson, run_cell
+from tests.lesson_runner import UNSTEADY, code_cells, lesson, run_cell
 from tests.plugin import needs
 
 LEAST = {"00": (1, 1, 1), "12": (2, 3, 4)}  # explorers, code exercises, questions; else (3, 4, 2)
@@ -129,3 +129,9 @@ def test_the_browser_draws_every_picture_as_matplotlib_does(path, page):
             frames = [value.frame(values) for values in value.presets.values()]
             canvas = value.view.canvas
             assert difference(page, canvas, *frames) < MOST_DIFFERENT, canvas.picture
+
+
+@every_lesson
+def test_every_cell_gives_the_same_result_when_run_twice(path):
+    lesson(path.name[:2])
+    assert UNSTEADY[path.name[:2]] == []

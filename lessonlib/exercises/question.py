@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
 from string import ascii_lowercase
-from typing import Any
+from typing import Any, ClassVar
 
 from lessonlib.exercises.task import Task
 from lessonlib.exercises.verdict import Verdict
@@ -20,15 +20,17 @@ class Question(Task):
     answer: str | float
     options: Sequence[str] = ()
     mistakes: Mapping[Any, tuple[str, str]] = field(default_factory=dict)  # -> (name, feedback)
+    heading: ClassVar[str] = "Question"
+    if_wrong: ClassVar[str] = "Try again."
     tolerance: float = 0.01  # relative; a whole number must be exact
 
     @property
     def letters(self) -> list[str]:
         return list(ascii_lowercase[: len(self.options)])
 
-    def ask(self, heading: str = "Question") -> Html:
+    def ask(self, heading: str = "") -> Html:
         options = [f"({a})  {text}" for a, text in zip(self.letters, self.options, strict=True)]
-        return card(heading, "\n".join([self.prompt, *options]), "note")
+        return card(heading or self.heading, "\n".join([self.prompt, *options]), "note")
 
     def judge(self, answer: Any) -> Verdict:
         wanted = 'one letter in quotes, such as "a"' if self.options else "a number"
@@ -75,3 +77,11 @@ class Question(Task):
 
 class Prediction(Question):
     """A question asked before the lesson has answered it, so it does not count as progress."""
+
+    heading, if_wrong = "Predict", "Run on, and see what happens."
+
+
+class Recall(Prediction):
+    """A quick vote on an earlier lesson."""
+
+    heading, if_wrong = "Do you remember?", "Think back, and try again."

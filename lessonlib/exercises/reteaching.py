@@ -15,7 +15,7 @@ _SHOWN = {
         "keeps the summed axis", "ignores the axis", "rise without run", "run over rise",
         "log keeps products", "log of a sum",
     ],
-    Place("01", "2. More layers do not help", "One layer"): ["a line per layer"],
+    Place("01", "2. Stacking layers", "One layer"): ["a line per layer"],
     Place("01", "3. One bend is enough", "No bend"): ["depth alone bends"],
     Place("01", "4. Two functions that squash", "Against"): [
         "sigmoid's range", "tanh's range", "ReLU's range",
@@ -52,7 +52,8 @@ _SHOWN = {
     ],
     Place("03", "4. Temperature", "Cold"): ["applied after exp", "cold taken for correct"],
     Place("03", "4. Temperature", "Hot"): ["multiplied instead of divided"],
-    Place("03", "5. How wrong was it?"): ["log(softmax(z))", "probability floored"],
+    Place("03", "5. How wrong was it?"): ["log(softmax(z))"],
+    Place("03", "5. How wrong was it?", "Hopelessly wrong"): ["probability floored"],
     Place("04", "2. Ask, match, fetch", "Who did it?"): ["K @ Q.T"],
     Place("04", "3. Why divide by √d_k?", "Wide"): ["no scaling", "wrong scale"],
     Place("04", "4. No looking ahead", "First word"): [
@@ -84,7 +85,7 @@ _SHOWN = {
         "output taken as probability", "accuracy taken for calibration",
     ],
     Place("08", "1. Find the passage", "Top one only"): ["rank k left out"],
-    Place("08", "2. Best is not the same as relevant", "All far worse"): [
+    Place("08", "2. Is the best passage any good?", "All far worse"): [
         "softmax share read as relevance", "softmax can abstain", "bad scores taken as equal",
     ],
     Place("08", "3. One word at a time", "Top-p"): ["stops one word short", "p used as a floor"],

@@ -90,6 +90,8 @@ def query_meets_keys(
         side_bars(scores, result.scores[row], GREY)
         side_bars(weights, result.weights[row])
         cells(right, result.context[row], top=len(words) + 0.35)
+        if np.ptp(result.weights[row]) < 1e-9:
+            return f'"{word}" gives every word the same weight, {result.weights[row, 0]:.2f}.'
         return f'"{word}" gives most weight to {favourites(words, result.weights[row])}.'
 
     return frame

@@ -13,10 +13,10 @@ from lessonlib.ui.explorer import Bundle, live_output
 class Vote:
     def __init__(self, name: str) -> None:
         self.question = get_question(name)
-        self.prompt = self.question.ask("Predict")
+        self.prompt = self.question.ask()
         self.outcome = widgets.HTML()
         self.buttons = {letter: self._button(letter) for letter in self.question.letters}
-        row = widgets.HBox([widgets.Label("My prediction:"), *self.buttons.values()])
+        row = widgets.HBox([widgets.Label("My answer:"), *self.buttons.values()])
         self.widget = widgets.VBox([widgets.HTML(self.prompt.html), row, self.outcome])
         if (earlier := record.standing(name).vote) in self.buttons:
             self._show(earlier)
@@ -37,7 +37,7 @@ class Vote:
         if verdict.passed:
             self.outcome.value = card(f"✓ Yes, {letter}.", self.question.reasoning, "good").html
         else:
-            title = f"✗ Not {letter}. Run on, and see what happens."
+            title = f"✗ Not {letter}. {self.question.if_wrong}"
             self.outcome.value = card(title, verdict.message, "bad").html
 
     def _repr_mimebundle_(self, **_: Any) -> Bundle:

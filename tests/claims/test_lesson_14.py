@@ -1,17 +1,15 @@
 """What lesson 14's prose says about its outputs."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 
 from lessonlib.exercises import get
-from tests.lesson_runner import lesson
+from tests.lesson_runner import variables
 
 
 @pytest.fixture(scope="module")
 def it():
-    return SimpleNamespace(**lesson("14")[0])
+    return variables("14")
 
 
 def test_one_weight(it):

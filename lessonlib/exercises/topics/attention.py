@@ -3,7 +3,7 @@
 import numpy as np
 
 from lessonlib.exercises.exercise import Case, Exercise, Mistake, tables
-from lessonlib.exercises.question import Prediction, Question
+from lessonlib.exercises.question import Prediction, Question, Recall
 from lessonlib.nn import layers
 from lessonlib.nn.activations import softmax
 from lessonlib.nn.arrays import Array
@@ -154,6 +154,32 @@ def _masking(mask: str) -> list[Mistake]:
 
 
 TASKS = [
+    Recall(
+        "recall_dot_product",
+        prompt="What is the dot product of [1, 2] and [3, 4]?",
+        options=["[3, 8]", "11", "21"],
+        answer="b",
+        mistakes={
+            "a": ("products not summed", "Those are the products. One step remains."),
+            "c": ("summed before multiplying", "Each entry meets only its own partner."),
+        },
+        reasoning="1 × 3 + 2 × 4 = 11, as in lesson 01: a neuron's weighted sum.",
+    ),
+    Recall(
+        "recall_softmax_gaps",
+        prompt="Every score is multiplied by 10 before softmax. What happens to the shares?",
+        options=["Nothing", "They even out", "The leader takes nearly everything"],
+        answer="c",
+        mistakes={
+            "a": (
+                "ratios of scores",
+                "Adding to every score changes nothing. What does multiplying do to the gaps?",
+            ),
+            "b": ("multiplied instead of divided", "That is what dividing by 10 does."),
+        },
+        reasoning="Only the gaps matter, and they are now ten times as wide: a low temperature, "
+        "as in lesson 03.",
+    ),
     Prediction(
         "where_it_looks",
         prompt='In "The employee submitted the invoice because it was overdue", the word "it" has '
@@ -216,6 +242,23 @@ TASKS = [
         "so multiplying by the values gives "
         "each query its own weighted average of them.",
     ),
+    Question(
+        "it_and_overdue",
+        prompt="Someone explains a model that writes left to right: \"The word 'it' attends to "
+        "'overdue', and so works out that it means the invoice.\" What is wrong?",
+        options=[
+            "Nothing",
+            '"it" cannot see "overdue", though "overdue" can see "it"',
+            "Neither word can see the other",
+        ],
+        answer="b",
+        mistakes={
+            "a": ("causal mask forgotten", "Which of the two words comes first?"),
+            "c": ("mask hides both ways", "The mask hides later words only."),
+        },
+        hints=["Which of the two words comes first?", "A word sees itself and the past."],
+        reasoning='Under a causal mask, the clue can only be used at "overdue" or after it.',
+    ),
     Exercise(
         "causal_attention",
         solution=causal_attention,
@@ -253,23 +296,6 @@ TASKS = [
         ],
         reasoning="exp(-inf) is exactly 0, so hidden words get nothing and the visible ones still "
         "share a total of 1. The diagonal stays visible: a word may look at itself.",
-    ),
-    Question(
-        "it_and_overdue",
-        prompt="Someone explains a model that writes left to right: \"The word 'it' attends to "
-        "'overdue', and so works out that it means the invoice.\" What is wrong?",
-        options=[
-            "Nothing",
-            '"it" cannot see "overdue", though "overdue" can see "it"',
-            "Neither word can see the other",
-        ],
-        answer="b",
-        mistakes={
-            "a": ("causal mask forgotten", "Which of the two words comes first?"),
-            "c": ("mask hides both ways", "The mask hides later words only."),
-        },
-        hints=["Find both words' rows in the causal heat map.", "A word sees itself and the past."],
-        reasoning='Under a causal mask, the clue can only be used at "overdue" or after it.',
     ),
     Exercise(
         "padded_weights",

@@ -189,6 +189,27 @@ TASKS = [
         reasoning="On the right the output is z itself, with slope 1. On the left it is constant, "
         "with slope 0. A change passes whole or not at all.",
     ),
+    Question(
+        "dead_unit",
+        prompt="A ReLU unit has a negative score on every training example, and its inputs are "
+        "fixed. What will more steps of gradient descent do to its weights?",
+        options=[
+            "Slowly bring it back",
+            "Bring it back if the learning rate is raised",
+            "Nothing at all",
+        ],
+        answer="c",
+        mistakes={
+            "a": ("dead taken for saturated", "A saturated sigmoid has a tiny slope. Has ReLU?"),
+            "b": (
+                "rate revives",
+                "The step is the learning rate times the gradient. What is that?",
+            ),
+        },
+        hints=["What is ReLU's slope at a negative score?", "The chain rule multiplies by it."],
+        reasoning="Every path to its weights passes through a slope of exactly 0, and no learning "
+        "rate makes something of 0.",
+    ),
     Exercise(
         "count_dead",
         solution=count_dead,
@@ -247,27 +268,6 @@ TASKS = [
         ],
         reasoning="One example with a positive score is enough to give a unit a gradient, so a "
         "unit is dead only if its whole column is 0 or below.",
-    ),
-    Question(
-        "dead_unit",
-        prompt="A ReLU unit has a negative score on every training example, and its inputs are "
-        "fixed. What will more steps of gradient descent do to its weights?",
-        options=[
-            "Slowly bring it back",
-            "Bring it back if the learning rate is raised",
-            "Nothing at all",
-        ],
-        answer="c",
-        mistakes={
-            "a": ("dead taken for saturated", "A saturated sigmoid has a tiny slope. Has ReLU?"),
-            "b": (
-                "rate revives",
-                "The step is the learning rate times the gradient. What is that?",
-            ),
-        },
-        hints=["What is ReLU's slope at a negative score?", "The chain rule multiplies by it."],
-        reasoning="Every path to its weights passes through a slope of exactly 0, and no learning "
-        "rate makes something of 0.",
     ),
     Exercise(
         "silu_slope",
