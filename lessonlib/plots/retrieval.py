@@ -9,7 +9,7 @@ from lessonlib.nn.activations import sigmoid, softmax
 from lessonlib.nn.arrays import Array
 from lessonlib.nn.metrics import recall_at_k
 from lessonlib.nn.sampling import likeliest, sampling_shares
-from lessonlib.plots.marks import bars, categories, dots, grid_axes, labels, side_bars
+from lessonlib.plots.marks import bars, categories, cells, dots, grid_axes, labels, side_bars
 from lessonlib.plots.picture import Frame, picture
 from lessonlib.plots.style import BLUE, GREY, RED
 
@@ -89,3 +89,14 @@ def sampling(figure: Figure, logits_after: Callable[[str], Array], words: Sequen
         return f'After "{prompt}", {np.count_nonzero(shares)} of {len(words)} words can be drawn.'
 
     return frame
+
+
+@picture("The credit that each word of the question earns in four passages, and the totals.", 2.1)
+def word_credit(figure: Figure, words: Sequence[str], titles: Sequence[str], credit: Array) -> None:
+    grid, totals = figure.subplots(1, 2, width_ratios=[2.6, 1])
+    grid_axes(grid, titles, words, title="Credit for each word")
+    cells(grid, credit, limit=credit.max())
+    grid_axes(
+        totals, [], [], title="Score", ylim=grid.get_ylim(), xlim=(0, 1.25 * credit.sum(1).max())
+    )
+    side_bars(totals, credit.sum(axis=1))

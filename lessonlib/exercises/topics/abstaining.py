@@ -3,7 +3,7 @@
 import numpy as np
 
 from lessonlib.exercises.exercise import Case, Exercise, Mistake
-from lessonlib.exercises.question import Prediction, Question
+from lessonlib.exercises.question import Prediction, Question, Recall
 from lessonlib.nn.arrays import Array
 
 
@@ -39,6 +39,28 @@ def scored(generator: np.random.Generator) -> Case:
 
 
 TASKS = [
+    Recall(
+        "recall_reject_all",
+        prompt="Every passage is a poor match for the question. Which output can say so?",
+        options=["A softmax over the passages", "A sigmoid for each passage"],
+        answer="b",
+        mistakes={
+            "a": (
+                "softmax share read as relevance",
+                "Its shares add up to 1, however poor the field.",
+            )
+        },
+        reasoning="A sigmoid judges each passage alone, so all can be low, as in lesson 08.",
+    ),
+    Recall(
+        "recall_dearer_error",
+        prompt="A false yes becomes more costly. "
+        "Which way should the threshold for saying yes move?",
+        options=["Up", "Down"],
+        answer="a",
+        mistakes={"b": ("threshold moved the wrong way", "A lower threshold says yes more often.")},
+        reasoning="The dearer a false yes, the surer we must be, as in lesson 07.",
+    ),
     Prediction(
         "one_word_off",
         prompt='The handbook says "Alcohol is not reimbursed." An answer says "Alcohol is '
@@ -93,6 +115,24 @@ TASKS = [
             "What share of those lack support?",
         ],
         reasoning="It is the risk that a user runs on receiving an answer.",
+    ),
+    Question(
+        "grounded_but_wrong",
+        prompt="Asked about leave for jury duty, "
+        "an assistant quotes the sick leave passage word for "
+        "word. Which check should have stopped it?",
+        options=["The verifier's support score", "The relevance score", "The department's softmax"],
+        answer="b",
+        mistakes={
+            "a": (
+                "grounded taken for right",
+                "The answer is a faithful quotation, so it is supported.",
+            ),
+            "c": ("softmax can abstain", "It must pick a department, and HR is a fair pick."),
+        },
+        hints=["Is the quotation false?", "Which score compares the passage with the question?"],
+        reasoning="Support links answer to passage; relevance links passage to question. "
+        "Both must hold.",
     ),
     Exercise(
         "decide",
@@ -234,23 +274,5 @@ TASKS = [
         reasoning="The smallest of many noisy numbers is too small. "
         "Choosing on one set and reading "
         "the result off another removes that bias.",
-    ),
-    Question(
-        "grounded_but_wrong",
-        prompt="Asked about leave for jury duty, "
-        "an assistant quotes the sick leave passage word for "
-        "word. Which check should have stopped it?",
-        options=["The verifier's support score", "The relevance score", "The department's softmax"],
-        answer="b",
-        mistakes={
-            "a": (
-                "grounded taken for right",
-                "The answer is a faithful quotation, so it is supported.",
-            ),
-            "c": ("softmax can abstain", "It must pick a department, and HR is a fair pick."),
-        },
-        hints=["Is the quotation false?", "Which score compares the passage with the question?"],
-        reasoning="Support links answer to passage; relevance links passage to question. "
-        "Both must hold.",
     ),
 ]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lessonlib.exercises.exercise import Case, Exercise, Mistake, tables
-from lessonlib.exercises.question import Prediction, Question
+from lessonlib.exercises.question import Prediction, Question, Recall
 from lessonlib.nn import metrics
 from lessonlib.nn.activations import sigmoid, softmax
 from lessonlib.nn.arrays import Array
@@ -54,6 +54,27 @@ def _batch_with_targets(generator: np.random.Generator) -> Case:
 
 
 TASKS = [
+    Recall(
+        "recall_sigmoid_at_zero",
+        prompt="A logit is exactly 0. What does sigmoid make of it?",
+        options=["0", "0.5", "1"],
+        answer="b",
+        mistakes={
+            "a": ("sigmoid's range", "That is what tanh and ReLU give."),
+            "c": ("exp(0) for sigmoid(0)", "exp(0) is 1, and sigmoid is 1 / (1 + that)."),
+        },
+        reasoning="1 / (1 + 1) = 0.5: no evidence either way, as in lesson 01.",
+    ),
+    Recall(
+        "recall_temperature_order",
+        prompt="You raise a softmax's temperature. Can another class come out on top?",
+        options=["Yes, if it was close", "No, never"],
+        answer="b",
+        mistakes={
+            "a": ("temperature changes the leader", "Every score is divided by the same number.")
+        },
+        reasoning="The gaps shrink, and the order stays, as in lesson 03.",
+    ),
     Prediction(
         "costly_yes",
         prompt='Wrongly saying "allowed" costs ten times as much as wrongly saying "not allowed". '
@@ -240,18 +261,6 @@ TASKS = [
         hints=["Each tag is its own yes/no question.", "Turn logits into chances, then compare."],
         reasoning="A sigmoid looks at one logit alone, so any number of tags can pass, or none.",
     ),
-    Question(
-        "which_head",
-        prompt="A message may be urgent, confidential, both or neither. Which head fits?",
-        options=["A softmax over the two", "Two sigmoids", "One sigmoid"],
-        answer="b",
-        mistakes={
-            "a": ("softmax for tags that can coincide", "How would it say both, or neither?"),
-            "c": ("one output for two questions", "One number answers one yes/no question."),
-        },
-        hints=["Can the answers be true together?", "Count the yes/no questions."],
-        reasoning="These are two independent yes/no questions, so each gets its own sigmoid.",
-    ),
     Exercise(
         "overconfidence",
         solution=overconfidence,
@@ -300,6 +309,18 @@ TASKS = [
         reasoning="A calibrated model's mean confidence equals its accuracy. "
         "A gap of 0 is not proof, "
         "though: errors in different bands can cancel, which the diagram would show.",
+    ),
+    Question(
+        "which_head",
+        prompt="A message may be urgent, confidential, both or neither. Which head fits?",
+        options=["A softmax over the two", "Two sigmoids", "One sigmoid"],
+        answer="b",
+        mistakes={
+            "a": ("softmax for tags that can coincide", "How would it say both, or neither?"),
+            "c": ("one output for two questions", "One number answers one yes/no question."),
+        },
+        hints=["Can the answers be true together?", "Count the yes/no questions."],
+        reasoning="These are two independent yes/no questions, so each gets its own sigmoid.",
     ),
     Question(
         "meaning_of_091",

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lessonlib.exercises.exercise import Case, Exercise, Mistake, tables
-from lessonlib.exercises.question import Prediction, Question
+from lessonlib.exercises.question import Prediction, Question, Recall
 from lessonlib.nn import metrics
 from lessonlib.nn.activations import sigmoid
 from lessonlib.nn.arrays import Array
@@ -43,6 +43,26 @@ def _shares_and_p(generator: np.random.Generator) -> Case:
 
 
 TASKS = [
+    Recall(
+        "recall_shares_total",
+        prompt="Softmax turns three scores into shares. What do they add up to?",
+        options=["1, whatever the scores are", "Less than 1, if the scores are low"],
+        answer="a",
+        mistakes={"b": ("softmax can abstain", "Each weight is divided by the total of them all.")},
+        reasoning="Always 1, as in lesson 03. Only the gaps between the scores decide the split.",
+    ),
+    Recall(
+        "recall_which_split",
+        prompt="Which questions may guide your choice of a threshold?",
+        options=["The training questions", "The validation questions", "The test questions"],
+        answer="b",
+        mistakes={
+            "a": ("scored on the training set", "The model has already seen those answers."),
+            "c": ("threshold tuned on the test set", "Then what would be left to report on?"),
+        },
+        reasoning="Validation questions guide choices, and test questions are used once, as in "
+        "lesson 07.",
+    ),
     Exercise(
         "recall_at_k",
         solution=recall_at_k,
