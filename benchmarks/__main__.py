@@ -3,7 +3,17 @@
 import importlib
 import sys
 
-PARTS = ["sliders", "lessons", "training", "heads", "quality", "models", "checker", "grading"]
+PARTS = [
+    "sliders",
+    "lessons",
+    "training",
+    "heads",
+    "quality",
+    "models",
+    "checker",
+    "grading",
+    "slides",
+]
 
 if unknown := set(sys.argv[1:]) - set(PARTS):
     sys.exit(f"No such part: {', '.join(unknown)}. Choose from {', '.join(PARTS)}.")

@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import nbformat
 from nbclient import NotebookClient
 from nbformat import NotebookNode
 
@@ -15,6 +16,10 @@ from lessonlib.course import NOTEBOOKS
 from lessonlib.saving import keep_fallbacks
 
 Frames = dict[str, Any]  # an explorer's sample, by the number of its cell among `code_of`'s
+
+
+def read(lesson: Path) -> NotebookNode:
+    return nbformat.reads(lesson.read_text(encoding="utf-8-sig"), as_version=4)
 
 
 def code_of(notebook: NotebookNode) -> dict[str, NotebookNode]:
@@ -39,14 +44,28 @@ def store(lesson: Path, notebook: NotebookNode, frames: Frames) -> None:
 
 
 def stored(lesson: Path, notebook: NotebookNode) -> Frames | None:
-    """Frames that were drawn by exactly this code: from beside the lesson, or else the course's."""
-    for file in (_file(lesson), _file(NOTEBOOKS / lesson.name)):
-        try:
-            content = json.loads(lzma.decompress(file.read_bytes()))
-        except (FileNotFoundError, lzma.LZMAError):
+    """The frames beside a lesson, if it was exactly this notebook's code that drew them."""
+    try:
+        content = json.loads(lzma.decompress(_file(lesson).read_bytes()))
+    except (FileNotFoundError, lzma.LZMAError):
+        return None
+    return content["frames"] if content["code"] == _digest(notebook) else None
+
+
+def recall(lesson: Path, notebook: NotebookNode) -> Frames | None:
+    """The stored frames for a notebook's code. Its cells get the outputs that go with them.
+
+    A copy with the course's code thus shows the course's results, whatever was last saved in it.
+    """
+    for origin in (lesson, NOTEBOOKS / lesson.name):
+        if (frames := stored(origin, notebook)) is None:
             continue
-        if content["code"] == _digest(notebook):
-            return content["frames"]
+        saved = read(origin)
+        cells = code_of(saved)
+        if _digest(saved) == _digest(notebook) and all(c.execution_count for c in cells.values()):
+            for count, cell in code_of(notebook).items():
+                cell.outputs = cells[count].outputs
+            return frames
     return None
 
 

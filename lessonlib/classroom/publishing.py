@@ -8,8 +8,8 @@ from importlib.resources import files as package_files
 from pathlib import Path
 from urllib.parse import quote
 
-import nbformat
 from nbclient.exceptions import CellExecutionError, DeadKernelError
+from nbformat import NotebookNode
 from pygments.formatters import HtmlFormatter
 
 from lessonlib.classroom import frames
@@ -109,13 +109,10 @@ def _write(files: dict[str, str], out: Path) -> list[Path]:
     return kept
 
 
-def _with_results(
-    lesson: Path, say: Callable[[str], object]
-) -> tuple[nbformat.NotebookNode, frames.Frames]:
+def _with_results(lesson: Path, say: Callable[[str], object]) -> tuple[NotebookNode, frames.Frames]:
     """Stored frames serve only the code that drew them. Any other is run, and its file left be."""
-    notebook = nbformat.reads(lesson.read_text(encoding="utf-8-sig"), as_version=4)
-    found = frames.stored(lesson, notebook)
-    if found is not None and all(c.execution_count for c in frames.code_of(notebook).values()):
+    notebook = frames.read(lesson)
+    if (found := frames.recall(lesson, notebook)) is not None:
         return notebook, found
     say(f"Running {lesson.name}, since no results are stored for its code.")
     try:

@@ -12,11 +12,12 @@ from lessonlib.classroom.frames import Frames, code_of
 from lessonlib.classroom.outline import role_of
 from lessonlib.exercises import Parts, Question, get
 from lessonlib.exercises.sorting import Sorting
-from lessonlib.exercises.task import Task
 from lessonlib.markup import table
 
 CALL = re.compile(r"""(?m)^(ask|predict|check|hint|reveal|progress)\(\s*(?:["'](\w+)["'])?""")
-IN_THE_NOTEBOOK = '<p class="aside">This step is done in the notebook.</p>'
+SETS_A_TASK = ("ask", "predict", "check")
+NEEDS_KERNEL = re.compile(r'<p class="needs-kernel">.*?</p>')
+IN_THE_NOTEBOOK = '<p class="aside">To work this step yourself, open the notebook.</p>'
 
 
 class Cell:
@@ -26,10 +27,9 @@ class Cell:
         self.source, self.outputs, self.sample = cell.source, cell.outputs, sample
         self.role = role_of(cell.metadata.get("tags", []))
         calls: list[tuple[str, str]] = CALL.findall(cell.source)
-        self.call, self.name = calls[-1] if calls else ("", "")  # what it asks of the checker
-        self.task: Task | None = None
-        if self.call in ("ask", "predict", "check") and self.name:
-            self.task = get(self.name)
+        setting = [(call, name) for call, name in calls if name and call in SETS_A_TASK]
+        self.call, self.name = [*setting, *calls, ("", "")][0]  # what it asks of the checker
+        self.task = get(self.name) if setting else None
 
     def code(self, without_last: bool, without_imports: bool = False) -> str:
         """The last line can go where the page shows its work."""
@@ -53,7 +53,7 @@ class Cell:
 def _output(shown: NotebookNode) -> str:
     header, *rows = shown.get("data", {}).get("text/plain", "").split("\n")
     if header != repr(Parts()):
-        return blocks.output(shown)
+        return NEEDS_KERNEL.sub(IN_THE_NOTEBOOK, blocks.output(shown))
     names = ", ".join(row.partition(" | ")[0] for row in rows)
     whose = table({"parts": [names], "running": ["the course's: only the notebook can run yours"]})
     return f'<div class="output">{whose.html}</div>'
@@ -85,6 +85,8 @@ def for_reader(cell: Cell) -> Iterator[str]:
     elif cell.call == "progress" and cell.name:
         return
     elif cell.call or cell.role == "personal":
-        yield cell.code(False) + IN_THE_NOTEBOOK + ("" if cell.call else cell.results())
+        view = cell.results()  # of the sample data, if the step has a view with controls
+        shows = cell.sample or IN_THE_NOTEBOOK in view
+        yield cell.code(False) + (view if shows else IN_THE_NOTEBOOK)
     else:
         yield cell.code(without_last=bool(cell.sample)) + cell.results()

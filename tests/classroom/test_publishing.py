@@ -93,15 +93,19 @@ def test_a_deck_that_the_teacher_edited_is_kept_and_the_rest_is_renewed(
     assert re.findall(r"Kept (\S+),", capsys.readouterr().out) == [str(deck)]
 
 
-def test_a_copy_with_edited_text_is_published_without_running(tmp_path, monkeypatch):
+def test_a_copy_with_edited_text_and_no_outputs_is_published_without_running(tmp_path, monkeypatch):
     copy = shutil.copy(find_lesson("03"), tmp_path)
     notebook = nbformat.read(copy, as_version=4)
     notebook.cells.insert(1, new_markdown_cell("We meet in room 4."))
+    for cell in frames.code_of(notebook).values():
+        cell.outputs, cell.execution_count = [], None
     nbformat.write(notebook, copy)
     monkeypatch.delattr(frames, "run")
     main(["slides", str(tmp_path), "--out", str(tmp_path / "out")])
     deck = read(tmp_path / "out" / "03_stable_softmax.slides.html")
-    assert "We meet in room 4." in deck.text and deck.select(".explorer")
+    assert (
+        "We meet in room 4." in deck.text and deck.select(".explorer") and deck.select("pre.output")
+    )
 
 
 def test_edited_code_is_run_afresh_and_its_file_is_left_alone(tmp_path, capsys, monkeypatch):

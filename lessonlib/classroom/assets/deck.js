@@ -22,6 +22,18 @@ for (const details of deck.querySelectorAll(":scope > details")) {
   details.replaceWith(...details.children);
 }
 
+// A long table goes on over several slides, each time under its header.
+const MOST_ROWS = 11;
+for (const block of deck.querySelectorAll(":scope > :has(> table:only-child)")) {
+  const rows = [...block.querySelectorAll("tbody > tr")];
+  const each = Math.ceil(rows.length / Math.ceil(rows.length / MOST_ROWS));
+  while (rows.length > each) {
+    const part = block.cloneNode(true);
+    part.querySelector("tbody").replaceChildren(...rows.splice(0, each));
+    block.before(part);
+  }
+}
+
 // A task stands next to its picture, after any code between them.
 for (const task of [...deck.children].filter((block) => isTask(block) && block.textContent.startsWith("Explore"))) {
   const words = [task];
@@ -37,7 +49,7 @@ let latest, follows;
 for (const block of deck.children) {
   if (isPicture(block)) [latest, follows] = [block, true];
   else if (isHeading(block)) latest = null;
-  else if (!isProse(block) || isTask(block)) follows = false;
+  else if (!isProse(block) || isTask(block) || block.matches(".wide:not(.answer)")) follows = false;
   else if (latest) {
     const presets = [...latest.querySelectorAll("button")].map((button) => button.textContent);
     const named = [...block.querySelectorAll("em")].some((name) => presets.includes(name.textContent));

@@ -11,7 +11,7 @@ function makeControl({ name, kind, labels }, move) {
   if (kind === "slider") {
     input = make("input", { type: "range", min: 0, max: labels.length - 1 });
     const longest = Math.max(...labels.map((label) => label.length));
-    readout.style.minWidth = `${Math.min(longest, 24)}ch`; // so that nothing shifts in mid-drag
+    readout.style.width = `min(${longest + 1}ch, 40vw)`; // so that nothing shifts in mid-drag
     input.onkeydown = (event) => {
       const way = { ArrowRight: 1, ArrowUp: 1, ArrowLeft: -1, ArrowDown: -1 }[event.key];
       if (way) (event.preventDefault(), move(Number(input.value) + way, way));
