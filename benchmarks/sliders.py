@@ -1,117 +1,155 @@
-"""From a key press on a slider to the new picture on screen: `explore` beside `interact`.
+"""From a key press on a slider to the next paint: `explore` beside `interact`.
 
 Every picture explorer of every lesson runs in JupyterLab in Chromium, followed by a twin made with
 `interact` and inline matplotlib from the same drawing code, at the same size and resolution.
+`python -m benchmarks.sliders 04 11` takes those lessons only, with more moves, and lists each.
 """
 
-import copy
 import re
-import statistics
+import sys
 import tempfile
-from itertools import pairwise
+from collections import defaultdict
 from pathlib import Path
+from statistics import median
+from urllib.parse import urlsplit
 
 import nbformat
 
+from benchmarks.delay import delaying_proxy
 from benchmarks.measuring import Row
+from benchmarks.twins import explorer_cells
 from lessonlib.classroom.lessons import lessons
 from tests.lab import browser_page, open_notebook, run_all, running_lab
-from tests.lesson_runner import code_cells
 
-MOVES = 12
-# Chromium's Element Timing reports when an image's pixels are presented on screen.
-TIME_NEXT_PICTURE = """cell => { window.timing = new Promise(resolve => {
-    let pressed;
+DELAYS = [0, 80]  # milliseconds, there and back
+WORST_NAMED = 3
+# Chromium's Element Timing reports when an image or a text is first presented on screen. A frame
+# has no such element, so a full stop is put beside it in the same task that draws it.
+TIME_NEXT_PAINT = """cell => { window.timing = new Promise(resolve => {
+    let pressed, waited = false;
+    const stage = cell.querySelector('.lessonlib-stage'), stop = document.createElement('div');
+    Object.assign(stop, {textContent: '.', elementTiming: 'frame'});
+    stop.style = 'position:absolute;top:0;left:0;contain:strict;width:9px;height:20px';
     document.addEventListener('keydown', e => pressed = e.timeStamp, {capture: true, once: true});
-    const mark = () => cell.querySelectorAll('img').forEach(img => img.elementTiming = 'frame');
-    const newImages = new MutationObserver(mark);
-    const painted = new PerformanceObserver(l => finish(l.getEntries()[0].renderTime - pressed));
-    const finish = time => { newImages.disconnect(); painted.disconnect(); resolve(time); };
-    mark();
-    newImages.observe(cell, {childList: true, subtree: true});
+    const changes = new MutationObserver(records => {
+        const picture = stage?.querySelector('.lessonlib-picture');
+        if (!pressed) return;
+        if (!stage) cell.querySelectorAll('img').forEach(img => img.elementTiming = 'frame');
+        else if (stage.ariaBusy === 'true') waited = true;
+        else if (!stop.isConnected && records.some(r => picture.contains(r.target))) {
+            picture.append(stop);
+        }
+    });
+    const painted = new PerformanceObserver(list => finish(list.getEntries()[0].renderTime));
+    const finish = time => {
+        changes.disconnect(); painted.disconnect(); stop.remove();
+        resolve([time - pressed, waited]);
+    };
+    changes.observe(cell, {childList: true, subtree: true, attributes: Boolean(stage)});
     painted.observe({type: 'element'});
-    setTimeout(finish, 20000);
+    setTimeout(finish, 20000, 0);
 }) }"""
+FORGET = """cell => new Promise(done => {
+    const button = [...cell.querySelectorAll('button')].find(b => b.textContent.includes('Forget'));
+    new MutationObserver(done).observe(button, {childList: true, subtree: true});
+    button.click();
+    setTimeout(done, 20000);
+}).then(() => null)"""
 
 
-def twin(explorer):
-    """Runs in the kernel. Puts the explorer where one step changes its picture, and copies it."""
-    import ipywidgets as widgets
-    from matplotlib import pyplot
-
-    from lessonlib.plots.picture import DPI
-    from lessonlib.plots.style import STYLE
-    from lessonlib.ui import Scrubber, Slider
-
-    def picture_at(value):
-        explorer.inputs[name].value = value
-        return explorer.view.image.value
-
-    name, control = next(
-        c for c in explorer.controls.items() if isinstance(c[1], Slider | Scrubber)
-    )
-    if isinstance(control, Scrubber):
-        downwards = control.options[: control.options.index(control.start) + 2][::-1]
-    else:
-        downwards = [control.start - n * control.step for n in range(-1, 30)]
-    steps = pairwise(value for value in downwards if control.accepts(value))
-    next((low for high, low in steps if picture_at(high) != picture_at(low)), None)
-    slider, picture = control.build(name), explorer.view.canvas.picture
-    slider.value = explorer.values[name]
-
-    def draw(value):
-        with pyplot.rc_context(STYLE):
-            figure = pyplot.figure(figsize=picture.inches, dpi=DPI, layout="constrained")
-            print(picture.draw(figure)(**explorer.values | {name: value}))
-            pyplot.show()
-
-    widgets.interact(draw, value=slider)
-
-
-def with_twins(lesson):
-    """The lesson's code cells with the twins added, and each explorer's name and position."""
+def notebook_of(chosen):
+    """Two cells for each explorer: itself, and its twin. Also returns the explorers' names."""
     root = str(Path(__file__).parents[1])
-    setup = f"import sys; sys.path.append({root!r}); from benchmarks.sliders import twin"
-    cells, explorers = [nbformat.v4.new_code_cell(setup)], {}
-    for cell in code_cells(lesson):
-        cells.append(copy.deepcopy(cell) | {"outputs": []})
-        has_picture = any("image/png" in output.get("data", {}) for output in cell.outputs)
-        if has_picture and (found := re.search(r"explore\(\s*(?:\w+\.)?(\w+)", cell.source)):
-            explorers[len(cells) - 1] = found[1]
-            cells.append(nbformat.v4.new_code_cell("twin(Out[max(Out)])"))
-    metadata = nbformat.read(lesson, as_version=4).metadata
-    return nbformat.from_dict(
-        nbformat.v4.new_notebook(metadata=metadata) | {"cells": cells}
-    ), explorers
+    sources, names = [f"import sys; sys.path.append({root!r}); from benchmarks import twins"], []
+    for lesson in lessons():
+        if not chosen or lesson.name[:2] in chosen:
+            for n, cell in enumerate(explorer_cells(lesson)):
+                called = re.search(r"(?:explore\(\s*|board\.)(?:\w+\.)?(\w+)", cell.source)
+                names.append(f"{lesson.name[:2]} {called[1] if called else n + 1}")
+                sources += [f"twins.{side}({str(lesson)!r}, {n})" for side in ("ours", "theirs")]
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+    cells = [nbformat.v4.new_code_cell(source) for source in sources]
+    return nbformat.v4.new_notebook(cells=cells, metadata=kernel), names
 
 
-def median_milliseconds(page, cell):
-    cell.scroll_into_view_if_needed()
-    cell.locator("img").first.scroll_into_view_if_needed()
-    cell.locator(".noUi-handle").first.focus()
-    times = []
-    for move in range(MOVES + 2):
-        page.wait_for_timeout(100 + 3 * move)  # varied, to land at all points of a screen refresh
-        cell.evaluate(TIME_NEXT_PICTURE)
-        page.keyboard.press("ArrowLeft" if move % 2 else "ArrowRight")
-        times.append(page.evaluate("window.timing"))
-        assert times[-1], "no new picture arrived"
-    return statistics.median(times[2:])
+class Mover:
+    """Moves the first slider of a cell one step up and down by turns."""
+
+    def __init__(self, page, cell, link):
+        self.page, self.cell, self.link, self.moves = page, cell.element_handle(), link, 0
+        self.cell.evaluate("cell => cell.scrollIntoView({block: 'center'})")
+        cell.locator(".noUi-handle").first.focus()
+
+    def move(self, delay, forget=False):
+        """Returns the milliseconds, and whether the picture had to wait for the kernel."""
+        if forget:
+            self.link.milliseconds = 0
+            self.cell.evaluate(FORGET)
+        self.link.milliseconds = delay
+        self.moves += 1
+        self.page.wait_for_timeout(30 + 7 * self.moves % 17)  # to land all over a screen refresh
+        self.cell.evaluate(TIME_NEXT_PAINT)
+        self.page.keyboard.press("ArrowRight" if self.moves % 2 else "ArrowLeft")
+        milliseconds, waited = self.page.evaluate("window.timing")
+        assert milliseconds > 0, "no new picture arrived"
+        return milliseconds, waited
+
+
+def time_pair(page, link, ours, theirs, repeats):
+    """Median milliseconds by kind of move and delay. "As used" is what a learner gets."""
+    times, link.milliseconds = defaultdict(list), 0
+    mover = Mover(page, ours, link)
+    page.wait_for_timeout(250)  # a glance at the picture
+    ahead = not mover.move(0)[1]  # if not, going back and forth would only replay frames seen
+    for forget, count in [(False, 3 * ahead), (True, 1)]:
+        for delay in DELAYS:
+            for milliseconds, waited in [mover.move(delay, forget) for _ in range(count * repeats)]:
+                times["not sent ahead" if waited else "sent ahead", delay].append(milliseconds)
+                if forget != ahead:
+                    times["as used", delay].append(milliseconds)
+    mover = Mover(page, theirs, link)
+    for delay in DELAYS:
+        times["interact", delay] = [mover.move(delay)[0] for _ in range(2 * repeats)]
+    return {kind: median(each) for kind, each in times.items()}
+
+
+def time_all(chosen):
+    notebook, names = notebook_of(chosen)
+    with tempfile.TemporaryDirectory() as folder, running_lab(Path(folder)) as address:
+        nbformat.write(notebook, Path(folder, "sliders.ipynb"))
+        port = urlsplit(address).port
+        with delaying_proxy(port) as link, browser_page() as page:
+            open_notebook(page, address.replace(f":{port}/", f":{link.port}/"), "sliders.ipynb")
+            run_all(page, seconds=900)
+            cells = page.locator(".jp-CodeCell")
+            for n, name in enumerate(names):
+                pair = cells.nth(2 * n + 1), cells.nth(2 * n + 2)
+                yield name, time_pair(page, link, *pair, repeats=3 if chosen else 1)
 
 
 def measure(chosen=()):
-    with tempfile.TemporaryDirectory() as folder, running_lab(Path(folder)) as address:
-        for lesson in lessons():
-            if chosen and lesson.name[:2] not in chosen:
-                continue
-            notebook, explorers = with_twins(lesson)
-            nbformat.write(notebook, Path(folder, lesson.name))
-            with browser_page() as page:
-                open_notebook(page, address, lesson.name)
-                run_all(page)
-                cells = page.locator(".jp-CodeCell")
-                for position, name in explorers.items():
-                    ours, theirs = (
-                        median_milliseconds(page, cells.nth(position + i)) for i in (0, 1)
-                    )
-                    yield Row(f"Slider {lesson.name[:2]} {name}", "ms", ours, theirs, "interact")
+    found = list(time_all(chosen))
+    never = [name for name, times in found if ("sent ahead", 0) not in times]
+    for kind in ["as used", "sent ahead", "not sent ahead"]:
+        for delay in DELAYS:
+            rows = [
+                Row(name, "ms", times[kind, delay], times["interact", delay], "interact")
+                for name, times in found
+                if (kind, delay) in times
+            ]
+            rows.sort(key=lambda row: row.theirs / row.ours)
+            title = f"Slider, {kind}, {delay} ms of delay"
+            if rows:
+                ours, theirs = median(r.ours for r in rows), median(r.theirs for r in rows)
+                yield Row(f"{title}: median of {len(rows)}", "ms", ours, theirs, "interact")
+            for row in rows if chosen else rows[: WORST_NAMED if kind != "not sent ahead" else 1]:
+                yield row._replace(what=f"{title}: {row.what}")
+    yield Row(
+        f"Sliders whose first move was not sent ahead: {', '.join(never) or 'none'}",
+        "explorers",
+        len(never),
+    )
+
+
+if __name__ == "__main__":
+    print(*measure(sys.argv[1:]), sep="\n")

@@ -27,7 +27,7 @@ MOST_DIFFERENT = 50  # of 255, after blurring. Smoothing differs by less; a lost
 
 def _font(weight):
     """Matplotlib's own, so that the result does not depend on the machine's."""
-    file = Path(findfont(FontProperties("DejaVu Sans", weight=weight)))
+    file = Path(findfont(FontProperties(family="DejaVu Sans", weight=weight)))
     source = f"url(data:font/ttf;base64,{base64.b64encode(file.read_bytes()).decode()})"
     return f"@font-face {{ font-family: 'DejaVu Sans'; font-weight: {weight}; src: {source} }}"
 

@@ -102,13 +102,16 @@ class Explorer:
     def set(self, **values: Any) -> None:
         """Move several controls, and draw once, afresh."""
         self._validate(values)
+        self.forget()
+        self._move(values)
+
+    def _move(self, values: Mapping[str, Any]) -> None:
         self._setting = True
         try:
             for name, value in values.items():
                 self.inputs[name].value = value
         finally:
             self._setting = False
-        self.forget()
         self._redraw()
 
     def forget(self) -> None:
@@ -131,7 +134,7 @@ class Explorer:
     def _preset_button(self, name: str) -> widgets.Button:
         icon = "undo" if name == "Reset" else "play"
         button = widgets.Button(description=name, icon=icon, layout={"width": "auto"})
-        button.on_click(lambda _: self.set(**self.presets[name]))
+        button.on_click(lambda _: self._move(self.presets[name]))
         return button
 
     def _redraw(self, _change: Any = None) -> None:

@@ -7,7 +7,12 @@ const STYLE = `
 .lessonlib-caption { max-width: var(--width); min-height: 3em; font-size: 14px; line-height: 1.5; contain: content }
 .lessonlib-html { overflow-x: auto }
 .lessonlib-stage[aria-busy="true"] > div { opacity: 0.25; transition: opacity 0s 0.15s }
-.lessonlib-stage[aria-busy="true"] > .lessonlib-caption { opacity: 0 }`;
+.lessonlib-stage[aria-busy="true"] > .lessonlib-caption { opacity: 0 }
+.lessonlib-explorer .lessonlib-stage { position: relative }
+.lessonlib-explorer .lessonlib-stage::after {
+  content: "Waiting for the kernel. If it was restarted, run this cell again.";
+  position: absolute; top: 40%; left: 2em; font-weight: bold; visibility: hidden }
+.lessonlib-explorer .lessonlib-stage[aria-busy="true"]::after { visibility: visible; transition: visibility 0s 2s }`;
 
 function make(tag, properties, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
@@ -87,7 +92,10 @@ function shelf(controls) {
     get: (positions) => frames.get(key(positions)),
     add(batch) {
       if (batch.version < version) return;
-      if (batch.version > version) [version, characters] = [batch.version, frames.clear() ?? 0];
+      if (batch.version > version) {
+        frames.clear();
+        [version, characters] = [batch.version, 0];
+      }
       for (const [positions, frame] of batch.frames) {
         characters += frame.length - (frames.get(key(positions))?.length ?? 0);
         frames.set(key(positions), frame);
@@ -99,6 +107,22 @@ function shelf(controls) {
       }
     },
   };
+}
+
+// Nearest first, and the control in use before the others.
+function oneMoveFrom(here, spans, reach, inUse) {
+  const moves = [];
+  spans.forEach((span, n) => {
+    if (!span) return;
+    const [low, high, step] = span;
+    const [now, last] = [Math.round((here[n] - low) / step), Math.ceil((high - low) / step)];
+    for (let stop = Math.max(0, now - reach); stop <= Math.min(last, now + reach); stop++) {
+      const distance = Math.abs(stop - now) * (n === inUse ? 1 : 4);
+      moves.push({ distance, at: here.with(n, Math.min(low + stop * step, high)) });
+    }
+  });
+  moves.sort((a, b) => a.distance - b.distance);
+  return moves.length ? [here, ...moves.map((move) => move.at)] : [];
 }
 
 // ipywidgets names neither a slider nor a group of radio buttons.
@@ -141,28 +165,13 @@ async function explore({ model, el }) {
     if (!asking) asking = setTimeout(askAhead, 30); // after this frame is painted
   }
 
-  // Where one control can go from here: nearest first, and the one in use before the others.
-  function* within(reach) {
-    const [here, spans] = [positions(), model.get("spans")];
-    if (!spans.some(Boolean)) return;
-    yield here;
-    const moves = spans.flatMap((span, n) => {
-      if (!span) return [];
-      const [low, high, step] = span;
-      const nearest = Math.round((here[n] - low) / step);
-      return Array.from({ length: 2 * reach + 1 }, (_, i) => i - reach)
-        .map((by) => ({ n, to: low + (nearest + by) * step, far: Math.abs(by) * (n === lastMoved ? 1 : 4) }))
-        .filter(({ to }) => to > low - step / 2 && to < high + step * 0.999)
-        .map((move) => ({ ...move, to: Math.min(move.to, high) }));
-    });
-    for (const { n, to } of moves.sort((a, b) => a.far - b.far)) yield here.with(n, to);
-  }
-
   function askAhead() {
+    const reach = box?.matches(":hover, :focus-within") ? MOST_STEPS : NEAR;
+    const spans = inSight ? model.get("spans") : [];
     const wanted = new Map();
     let characters = 0;
-    for (const at of inSight ? within(box?.matches(":hover, :focus-within") ? MOST_STEPS : NEAR) : []) {
-      characters += (frames.get(at) ?? drawn.frame ?? "").length;
+    for (const at of oneMoveFrom(positions(), spans, reach, lastMoved)) {
+      characters += (frames.get(at) ?? drawn.frame).length;
       if (wanted.size === 30 || characters > MOST_CHARACTERS / 2) break;
       if (!frames.get(at)) wanted.set(frames.key(at), at);
     }
@@ -188,10 +197,13 @@ async function explore({ model, el }) {
     if (box || !(box = el.closest(".lessonlib-explorer"))) return;
     const row = box.firstElementChild;
     const name = () => nameControls(row, controls);
-    new MutationObserver(name).observe(row, { subtree: true, childList: true, attributeFilter: ["aria-valuenow"] });
+    const changes = { subtree: true, childList: true, attributeFilter: ["aria-valuenow"] };
+    new MutationObserver(name).observe(row, changes);
     name();
     // JupyterLab would take the arrow keys, to move between cells.
-    row.addEventListener("keydown", (event) => event.key.startsWith("Arrow") && event.stopPropagation());
+    row.addEventListener("keydown", (event) => {
+      if (event.key.startsWith("Arrow")) event.stopPropagation();
+    });
     for (const type of ["pointerenter", "focusin"]) box.addEventListener(type, update);
   }
 
@@ -205,7 +217,7 @@ async function explore({ model, el }) {
   model.on("change:spans", update);
   model.on("msg:custom", (batch) => {
     frames.add(batch);
-    if (asking === true) asking = batch.frames.length ? (askAhead(), asking) : false;
+    asking = false;
     update();
   });
   const sight = new IntersectionObserver((entries) => {

@@ -86,6 +86,9 @@ import time
 from lessonlib.plots.marks import bars
 from lessonlib.plots.picture import picture
 from lessonlib.ui import *
+from lessonlib.ui import explorer
+
+explorer.SLOW = 600  # however busy the machine is
 
 def height(x):
     return x
