@@ -13,6 +13,8 @@ os.environ["LESSONLIB_PROGRESS"] = "off"  # no test reads or writes a learner's 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
 
+WITH_MODELS = ["11_inside_real_models", "13_your_own_documents"]
+
 
 def needs(present, reason):
     """Skip, with the reason, when something optional is missing. In CI it must be there."""
@@ -44,5 +46,5 @@ def why_no_models():
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("real_models") or "11_inside_real_models" in item.nodeid:
+    if item.get_closest_marker("real_models") or any(name in item.nodeid for name in WITH_MODELS):
         needs(not why_no_models(), f"no pretrained models: {why_no_models()}")
