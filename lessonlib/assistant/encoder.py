@@ -44,6 +44,11 @@ def _remembered(name: str) -> dict[tuple[str, str], Array]:
     return {}
 
 
+def remember(name: str, text: str, role: str, vector: Array) -> None:
+    """Take a vector that was worked out earlier."""
+    _remembered(name)[model(name).recipe.prompt(role), text] = vector
+
+
 def forget(name: str, text: str) -> None:
     if known := _remembered(name):
         known.pop((model(name).recipe.prompt(None), text), None)

@@ -28,11 +28,30 @@ class Stage(NamedTuple):
     finding: str
 
 
+class Quote(NamedTuple):
+    passage: Passage
+    sentence: str  # the part of it that answers
+
+    @property
+    def in_context(self) -> tuple[str, str, str]:
+        """The passage, cut round the sentence. A writer's own wording comes before the passage."""
+        text = self.passage.text
+        return (
+            text.partition(self.sentence)
+            if self.sentence in text
+            else ("", self.sentence, f"\n{text}")
+        )
+
+
 @dataclass(frozen=True)
 class Reply:
     text: str  # the answer, or the reason for giving none
     passage: Passage | None  # None when the assistant abstains
     stages: list[Stage]
+    quotes: tuple[Quote, ...] = ()  # from documents: one for each section that is cited
+
+    def __str__(self) -> str:
+        return self.text
 
     @property
     def retried(self) -> bool:
@@ -96,7 +115,7 @@ class Pipeline:
             verdict = "Supported" if support >= LEAST_SUPPORT else "Not supported"
             stages.append(Stage("verify", "sigmoid", support, f"{verdict} by the passage."))
             if support >= LEAST_SUPPORT:
-                source = f'Source: {passage.department}, "{passage.title}".'
+                source = f"Source: {passage.source}."
                 return Reply(answer, passage, [*stages, Stage("accept", "", None, source)])
         return _abstain("I could not write an answer that the passage supports.", stages)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -27,12 +27,16 @@ class Found(NamedTuple):
     logits: Array
 
 
+class Judge(Protocol):
+    def logits(self, features: Array) -> Array: ...
+
+
 @dataclass(repr=False)
 class Search:
     """The head's features name no passage or word, so a fitted head can also judge other texts."""
 
     index: Index
-    head: SigmoidHead
+    head: Judge
 
     def __call__(self, questions: Sequence[str]) -> Found:
         positions, features = candidates(self.index, questions)
@@ -66,9 +70,17 @@ def candidates(search: Index, questions: Sequence[str]) -> tuple[Array, Array]:
     return positions, np.dstack([evidence[rows, positions], *ranked_by, *leads, *scope])
 
 
+def feature_names(search: Index) -> list[str]:
+    """The columns of `candidates`."""
+    kinds = ["words", "pieces"] + ["meaning"] * (search.encoder != WORDS)
+    scores = ["score"] + ["reranker"] * bool(search.reranker)
+    return [*kinds, *scores, *(f"{name} lead" for name in scores), "subject", "subject's rarity"]
+
+
 def _lead(scores: Array) -> Array:
     """How far each candidate is ahead of its best rival."""
-    runner_up, best = np.sort(scores, axis=-1)[:, -2:].T[..., None]
+    ordered = np.sort(scores, axis=-1)
+    runner_up, best = ordered[:, -2:][:, :1], ordered[:, -1:]  # the same, if there is only one
     return scores - np.where(scores == best, runner_up, best)
 
 

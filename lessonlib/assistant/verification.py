@@ -13,7 +13,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from lessonlib.data.text import split_words
+from lessonlib.data.text import sentences, split_words
 from lessonlib.nn.arrays import Array
 from lessonlib.nn.heads import SigmoidHead
 
@@ -25,11 +25,6 @@ _NOT = re.compile(r" not\b| never\b|(?<=\bcan)not\b")
 _VERB = re.compile(r"\b(may|must|is|are|can|was|were)\b(?! not| never)")
 _CONDITION = re.compile(rf" ({'|'.join(sorted(CONDITIONS))}) ")
 _NUMBER = re.compile(r"\d+")
-
-
-def sentences(text: str) -> list[str]:
-    """A full stop before a small letter or a digit ends an abbreviation: "approx. 70 euros"."""
-    return [part for part in re.split(r"(?<=[.!?])\s+(?![\sa-z\d])", text.strip()) if part]
 
 
 def _telling_words(text: str) -> list[str]:

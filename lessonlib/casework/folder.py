@@ -75,7 +75,7 @@ class CaseFolder:
     def keep(self, name: str, content: bytes) -> None:
         """Store an upload and choose it. An earlier one of that name stays as it is."""
         self.path.mkdir(exist_ok=True)
-        wanted = self.path / (re.sub(r'[\\/:*?"<>|\0]|^\.+|^(?=case\.json)', "_", name) or "_")
+        wanted = self.path / safe_name(name)
         copies = (p for p in self.path.iterdir() if p.name.startswith(wanted.stem) and p.is_file())
         pattern = rf"{re.escape(wanted.stem)}(-\d+)?{re.escape(wanted.suffix)}"
         same = [p for p in copies if re.fullmatch(pattern, p.name) and p.read_bytes() == content]
@@ -115,6 +115,10 @@ class CaseFolder:
 
     def __repr__(self) -> str:
         return repr(self.current())
+
+
+def safe_name(name: str) -> str:
+    return re.sub(r'[\\/:*?"<>|\0]|^\.+|^(?=case\.json)', "_", name) or "_"
 
 
 def layout_of(choices: Mapping[str, Any]) -> Layout:

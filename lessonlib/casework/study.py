@@ -55,6 +55,10 @@ class Study:
         return self.source.current() if isinstance(self.source, CaseFolder) else self.source
 
     @property
+    def name(self) -> str:
+        return self.questions.name
+
+    @property
     def fitted(self) -> Fitted:
         if (wanted := (self.questions, self.encoder)) != self._fitted_for:
             try:
@@ -100,7 +104,7 @@ class Study:
 
     @property
     def baseline(self) -> Interval:
-        return _share(self.fitted.commonest_is_right)
+        return share_of(self.fitted.commonest_is_right)
 
     @property
     def threshold(self) -> float:
@@ -149,9 +153,9 @@ class Study:
         accuracy = "accuracy (every tag right)" if self.head.multi_label else "accuracy"
         measures = {
             "baseline: the commonest answer": self.baseline,
-            f"{accuracy} if it always answers": _share(right),
-            "coverage at the threshold": _share(answered),
-            f"{accuracy} of the answers given": _share(right[answered]),
+            f"{accuracy} if it always answers": share_of(right),
+            "coverage at the threshold": share_of(answered),
+            f"{accuracy} of the answers given": share_of(right[answered]),
         }
         return [{"measure": name, "result (95% interval)": str(v)} for name, v in measures.items()]
 
@@ -162,7 +166,7 @@ class Study:
         for about, tuned, test in self._tries.values():
             costs = self._costs(is_answered(test.confidence, self._threshold(tuned)), test.right)
             cost = mean_interval(costs, 0, self._most)
-            scores = {"test accuracy": str(_share(test.right)), "test cost": cost.in_units()}
+            scores = {"test accuracy": str(share_of(test.right)), "test cost": cost.in_units()}
             thin = about["questions"] < LEAST_GROUPS
             rows.append(about | (dict.fromkeys(scores, "too few") if thin else scores))
         return rows
@@ -176,7 +180,7 @@ class Study:
         )
         rows, thin = [], self.too_thin
         for name, claimed, present in zip(classes, said, true, strict=True):
-            scores = {"precision": _share(present[claimed]), "recall": _share(claimed[present])}
+            scores = {"precision": share_of(present[claimed]), "recall": share_of(claimed[present])}
             judged = counts[name] >= LEAST_TO_JUDGE and not thin
             rows.append(
                 {"class": name, "tested": str(present.sum())}
@@ -212,7 +216,7 @@ class Study:
         return f"From {self.questions.name}. {self.verdict}"
 
 
-def _share(hits: Array) -> Interval:
+def share_of(hits: Array) -> Interval:
     return share_interval(int(hits.sum()), len(hits))
 
 

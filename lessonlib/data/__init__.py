@@ -1,7 +1,8 @@
 """Data for the lessons. `source` is "handbook", which is bundled, or "public", which downloads."""
 
 from lessonlib.data import public
-from lessonlib.data.bundled import handbook
+from lessonlib.data.bundled import handbook, handbook_documents
+from lessonlib.data.documents import read_documents
 from lessonlib.data.own import LARGER_SAMPLE, SAMPLE, read_questions
 from lessonlib.data.records import Corpus, Splits
 
@@ -10,7 +11,9 @@ __all__ = [
     "SAMPLE",
     "corpus",
     "handbook",
+    "handbook_documents",
     "public",
+    "read_documents",
     "read_questions",
     "routing",
     "tagging",

@@ -1,7 +1,11 @@
 """The handbook of an imaginary workplace, and questions about it. All of it is model-labelled."""
 
 import csv
+from functools import cache
+from html import escape
 from importlib.resources import files
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from lessonlib.data.records import Corpus, Passage, Question
 
@@ -31,3 +35,28 @@ def handbook() -> Corpus:
         )
         getattr(corpus, row["split"]).append(question)
     return corpus
+
+
+@cache
+def _written_out() -> TemporaryDirectory[str]:
+    place, passages = TemporaryDirectory(), handbook().passages
+    layouts = {  # of a file's title, and of each passage
+        "HR.md": ("# {}\n\n", "## {}\n\n{}\n\n"),
+        "Finance.html": ("<h1>{}</h1>\n", "<h2>{}</h2>\n<p>{}</p>\n"),
+        "policies/IT.txt": ("{}\n===\n\n", "{}\n\n{}\n\n"),
+        "policies/Legal.md": ("# {}\n\n", "## {}\n\n{}\n\n"),
+    }
+    for name, (top, each) in layouts.items():
+        file = Path(place.name, "handbook", name)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        safe = escape if file.suffix == ".html" else str
+        own = (
+            each.format(safe(p.title), safe(p.text)) for p in passages if p.department == file.stem
+        )
+        file.write_text(top.format(file.stem) + "".join(own), "utf-8")
+    return place
+
+
+def handbook_documents() -> Path:
+    """The handbook as a folder of documents, which lasts as long as this process."""
+    return Path(_written_out().name, "handbook")

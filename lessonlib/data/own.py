@@ -56,11 +56,8 @@ def questions_in(
     if question:
         raise Refusal(question)
     sheet = sheets[str(layout.sheet)]
-    header = dict(sheet.top).get(layout.header or 0, [])
-    rows, not_read = _table(sheet, layout, header)
+    header, rows, not_read = rows_of(sheet, layout)
     others = [n for n, s in sheets.items() if s is not sheet and not s.separator and s.top]
-    if sheet.separator:
-        _require_whole_rows(rows, layout, len(header), sheet.separator)
 
     def heading(column: Column) -> str:
         return f'"{cell(header, column)}"' if cell(header, column) else str(column)
@@ -93,10 +90,11 @@ def questions_in(
     )
 
 
-def _table(
-    sheet: Sheet, layout: Layout, header: list[str]
-) -> tuple[dict[int, list[str]], dict[str, list[Any]]]:
-    """The rows under the header, and the numbers of those that are passed over."""
+def rows_of(
+    sheet: Sheet, layout: Layout
+) -> tuple[list[str], dict[int, list[str]], dict[str, list[Any]]]:
+    """The header, the rows under it, and the numbers of those that are passed over."""
+    header = dict(sheet.top).get(layout.header or 0, [])
     rows, above, repeated = {}, [], []
     names = [plain(cell(header, column)) for column in (layout.text, layout.label)]
     for number, cells in sheet.rows():
@@ -114,10 +112,13 @@ def _table(
             rows[number] = cells
     if len(rows) > MOST_ROWS:
         raise too_many_rows()
-    return rows, {
+    if sheet.separator:
+        _require_whole_rows(rows, layout, len(header), sheet.separator)
+    passed_over = {
         "Rows above the header, not read": above,
         "Rows that repeat the header, not read": repeated,
     }
+    return header, rows, passed_over
 
 
 def _require_whole_rows(rows: dict[int, list[str]], layout: Layout, width: int, mark: str) -> None:

@@ -25,6 +25,10 @@ class Passage:
     def searchable(self) -> str:
         return f"{self.title}. {self.text}"
 
+    @property
+    def source(self) -> str:
+        return f'{self.department}, "{self.title}"'
+
 
 @dataclass(frozen=True)
 class Question:

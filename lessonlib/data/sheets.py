@@ -72,7 +72,8 @@ def read_sheets(file: str | Path | BinaryIO) -> dict[str, Sheet]:
     return _workbook(content) if is_workbook else _text(content)
 
 
-def _text(content: bytes) -> dict[str, Sheet]:
+def decode(content: bytes) -> tuple[str, str]:
+    """A file's text, and the name of its encoding."""
     import chardet
 
     encoding = chardet.detect(
@@ -82,8 +83,12 @@ def _text(content: bytes) -> dict[str, Sheet]:
         encoding_era=chardet.EncodingEra.MODERN_WEB,
     )["encoding"]
     if encoding is None:
-        raise Refusal("The file is not text, nor a workbook. Save it as xlsx or CSV.")
-    text = content.decode(encoding, "replace").replace("\ufeff", "").replace("\0", "")
+        raise Refusal("The file is not text. Save it again, as text or in another format.")
+    return content.decode(encoding, "replace").replace("\ufeff", "").replace("\0", ""), encoding
+
+
+def _text(content: bytes) -> dict[str, Sheet]:
+    text, encoding = decode(content)
     lines = io.StringIO(text, newline="").readlines()
     named = "" if content.isascii() else f" ({encoding})"
     return {

@@ -41,3 +41,14 @@ def split_words(text: str, *, whole: bool = False, punctuation: bool = False) ->
     `whole` keeps don't, 3.5 and hotel=120 in one piece. `punctuation` also returns . , and ?
     """
     return _SPLITTERS[whole, punctuation].findall(_folded(text))
+
+
+def sentences(text: str) -> list[str]:
+    """A full stop before a small letter or a digit ends an abbreviation: "approx. 70 euros".
+
+    A paragraph's end, and the end of a table's row, also end a sentence.
+    """
+    lines = regex.split(r"\n\n|\n(?<= \|.*\n)", text)
+    ends = regex.compile(r"(?<=[.!?])\s+(?![\sa-z\d])")
+    parts = ([line] if " | " in line else ends.split(line) for line in map(str.strip, lines))
+    return [sentence for part in parts for sentence in part if sentence]

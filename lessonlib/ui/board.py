@@ -1,6 +1,7 @@
 """A study on screen: its results, the controls that change it, and the memo that is saved."""
 
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 import ipywidgets as widgets
@@ -28,7 +29,7 @@ class Board:
         self.result, self.folder = result, CaseFolder(folder)
 
     def _titled(self, title: str, content: Html) -> Html:
-        return paragraph(f"{title}, from {self.result().questions.name}") + content
+        return paragraph(f"{title}, from {self.result().name}") + content
 
     def show(self, title: str, render: Callable[[], Html]) -> Live:
         return Live(title, lambda: self._titled(title, render()))
@@ -36,10 +37,7 @@ class Board:
     def explore(self, title: str, render: Callable[..., Html], **controls: Any) -> Explorer:
         """`explore`, for a view that also follows the study."""
 
-        def view(**values: Any) -> Html:
-            return or_card(lambda: self._titled(title, render(**values)))
-
-        return _Following(title, explore(view, **controls)).explorer
+        return following(title, lambda **values: self._titled(title, render(**values)), **controls)
 
     def costs(self, presets: Mapping[str, float]) -> "Costs":
         return Costs(self.result, presets)
@@ -48,7 +46,16 @@ class Board:
         return Improver(self.result)
 
     def memo(self, kinds: Callable[[], Mapping[str, str]]) -> "Memo":
-        return Memo(self.result, kinds, self.folder)
+        return Memo(self.result, self.folder, kinds)
+
+
+def following(name: str, render: Callable[..., Html], **controls: Any) -> Explorer:
+    """`explore`, for a view that is also drawn again whenever the `Live` views are."""
+
+    def view(**values: Any) -> Html:
+        return or_card(lambda: render(**values))
+
+    return _Following(name, explore(view, **controls)).explorer
 
 
 class _Following(Live):
@@ -73,16 +80,16 @@ class Costs(Live):
     def _render(self) -> Html:
         try:
             result = self.result()
-            wanted = (id(result), result.questions, result.head.encoder, result.abstain_cost)
+            wanted = (result, id(result.validation), result.abstain_cost)
         except Exception:
             self.explorer, self._drawn, self._holder.outputs = None, (), ()
             raise
         moved = self.explorer is None or self.explorer.values["wrong_cost"] != result.wrong_cost
         if wanted != self._drawn or moved:
             self._draw(result)
-            self._drawn = wanted
+            self._drawn, self._held = wanted, result.validation  # held, so its id is not reused
         return paragraph(
-            f"From {result.questions.name}. A wrong answer costs {result.wrong_cost:g} and an "
+            f"From {result.name}. A wrong answer costs {result.wrong_cost:g} and an "
             f"abstention {result.abstain_cost:g}, here and in everything below."
         )
 
@@ -122,9 +129,9 @@ class Memo(Live):
 
     def __init__(
         self,
-        result: Callable[[], Study],
-        kinds: Callable[[], Mapping[str, str]],
+        result: Callable[[], Any],
         folder: CaseFolder,
+        kinds: Callable[[], Mapping[str, str]] = dict,
     ) -> None:
         self.result, self.kinds, self.folder = result, kinds, folder
         typed = {name: folder[name] for name in ("title", "decision")}
@@ -154,6 +161,9 @@ class Memo(Live):
     def _pressed(self) -> None:
         self.outcome.value = outcome_of(self._save).html
 
+    def _save_rows(self, path: Path) -> None:
+        save_predictions(self.result(), path)
+
     def _save(self) -> str:
         seen = self.content
         refresh_all()
@@ -161,6 +171,6 @@ class Memo(Live):
             raise ValueError("The results have just changed. Read them, and press Save again.")
         beside = self.folder.path.parent
         page, rows = unused_names(beside / "memo.html", beside / "predictions.xlsx")
-        save_predictions(self.result(), rows)
+        self._save_rows(rows)
         save_page(page, self.title, now)
-        return f"Saved {page.name} and {rows.name}, from {self.result().questions.name}."
+        return f"Saved {page.name} and {rows.name}, from {self.result().name}."

@@ -43,6 +43,10 @@ def menu(label: str) -> widgets.Dropdown:
     return widgets.Dropdown(description=label, style={"description_width": "initial"}, layout=size)
 
 
+def upload_problem(size: int) -> str:
+    return str(too_large()) if size > MOST_BYTES else "It did not arrive whole. Try again."
+
+
 class Upload(Live):
     """Choose a file, see its first rows, and say how to read it. The choices stay in `folder`."""
 
@@ -66,8 +70,7 @@ class Upload(Live):
         return None if self.questions.file == SAMPLES["The sample"] else self.questions.file
 
     def _keep(self, name: str, size: int, content: bytes) -> None:
-        problem = too_large() if size > MOST_BYTES else "It did not arrive whole. Try again."
-        self.questions.update(refused=f"{name}: {problem}")  # stands unless the file is kept
+        self.questions.update(refused=f"{name}: {upload_problem(size)}")  # unless the file is kept
         if len(content) == size:
             self.questions.keep(name, content)
 

@@ -34,24 +34,26 @@ function talk(model) {
 
 function picker(model) {
   const { status, ask } = talk(model);
-  const input = make("input", { type: "file", accept: model.get("accept"), hidden: true });
-  const upload = button("Upload a spreadsheet", () => input.click());
-  input.onchange = async () => {
-    const [file] = input.files;
-    if (!file) return;
+  const [accept, multiple] = [model.get("accept"), model.get("multiple")];
+  const input = make("input", { type: "file", accept, multiple, hidden: true });
+  const upload = button(model.get("label"), () => input.click());
+  async function send(file, more) {
     const { name, size } = file;
-    upload.disabled = true;
     try {
       const sent = size > model.get("most_bytes") ? 0 : size;
       for (let start = 0; start < sent; start += PIECE) {
         const piece = await file.slice(start, start + PIECE).arrayBuffer();
         await ask({ start }, [piece], `Sending: ${Math.round((100 * start) / size)}%.`);
       }
-    } finally { // also if the file cannot be read: the kernel then finds it incomplete
-      await ask({ name, size }, [], "Reading.");
-      input.value = ""; // so that the same file can be chosen again
-      upload.disabled = false;
-    }
+    } catch {} // the file cannot be read: the kernel finds it incomplete, and says so
+    await ask({ name, size, more }, [], "Reading.");
+  }
+  input.onchange = async () => {
+    const files = [...input.files];
+    upload.disabled = true;
+    for (const file of files) await send(file, file !== files.at(-1));
+    input.value = ""; // so that the same file can be chosen again
+    upload.disabled = false;
   };
   return [upload, input, status];
 }

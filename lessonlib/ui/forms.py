@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from anywidget import AnyWidget
-from traitlets import Int, List, Unicode
+from traitlets import Bool, Int, List, Unicode
 
 from lessonlib.data.sheets import MOST_BYTES, SUFFIXES
 
@@ -32,6 +32,9 @@ class Picker(_Form):
     """Calls `then(name, size, content)`. The content of a file over the limit is not sent."""
 
     kind = Unicode("picker").tag(sync=True)
+    label = Unicode("Upload a spreadsheet").tag(sync=True)
+    multiple = Bool(False).tag(sync=True)
+    when_more_follow: Callable[..., None]  # in place of `then`, for all but the last of several
     accept = Unicode(",".join(SUFFIXES)).tag(sync=True)
     most_bytes = Int(MOST_BYTES).tag(sync=True)
     _pieces: tuple[bytes, ...] = ()
@@ -41,7 +44,8 @@ class Picker(_Form):
             self._pieces = (*(self._pieces if message["start"] else ()), bytes(buffers[0]))
         else:
             content, self._pieces = b"".join(self._pieces), ()
-            self.then(message["name"], message["size"], content)
+            then = self.when_more_follow if message.get("more") else self.then
+            then(message["name"], message["size"], content)
 
 
 class MemoForm(_Form):

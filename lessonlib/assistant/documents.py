@@ -1,0 +1,166 @@
+"""`from_documents`: the same pipeline over the learner's own files, with no labelled questions."""
+
+import json
+import warnings
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from lessonlib.assistant.encoder import WORDS, model
+from lessonlib.assistant.pipeline import Pipeline, Quote, Reply, Stage
+from lessonlib.assistant.relevance import Found, Search, feature_names
+from lessonlib.assistant.retrieval import Index, index
+from lessonlib.assistant.two_part import halves
+from lessonlib.assistant.understanding import objection
+from lessonlib.assistant.vector_store import prepare
+from lessonlib.assistant.verification import Verifier
+from lessonlib.assistant.writing import Writer
+from lessonlib.data.bundled import handbook, off_topic
+from lessonlib.data.documents import Documents, read_documents
+from lessonlib.data.records import Passage
+from lessonlib.data.sections import Section
+from lessonlib.data.text import sentences, split_words
+from lessonlib.models.names import ENCODER, RERANKER
+from lessonlib.nn.arrays import Array
+
+CHUNK_WORDS = 80
+ACCEPT = 0.5  # more likely right than not
+HALF_FOUND = 0.75  # for half a question to get its own section; a few words match too easily
+COEFFICIENTS = Path(__file__).with_name("document_relevance.json")  # says how it was fitted
+
+
+class FittedHead(NamedTuple):
+    weights: Array
+    bias: float
+
+    def logits(self, features: Array) -> Array:
+        return features @ self.weights + self.bias
+
+
+def fitted_sigmoid(encoder: str) -> tuple[dict[str, float], float]:
+    """Its weights, by the feature's name, and its bias."""
+    fitted = json.loads(COEFFICIENTS.read_bytes())[encoder]
+    return fitted["weights"], fitted["bias"]
+
+
+def chunk_index(chunks: Sequence[str], encoder: str) -> Index:
+    if encoder == WORDS:
+        return index(chunks)
+    try:
+        model(RERANKER), model(encoder)
+    except OSError as error:
+        raise OSError(
+            f'{error} To match words only, with no model, pass encoder="words".'
+        ) from error
+    prepare(encoder, chunks)
+    return index(chunks, encoder, RERANKER)
+
+
+class SectionSearch(Search):
+    """Ranks small chunks, and reports the sections that they came from."""
+
+    def __init__(self, sections: Sequence[Section], encoder: str) -> None:
+        chunks = [section.chunks(CHUNK_WORDS) for section in sections]
+        self.sections = sections
+        self.owners = np.repeat(np.arange(len(sections)), list(map(len, chunks)))
+        search = chunk_index([chunk for some in chunks for chunk in some], encoder)
+        named, bias = fitted_sigmoid(encoder)
+        weights = np.array([named.get(name, 0) for name in feature_names(search)])
+        super().__init__(search, FittedHead(weights, bias))
+
+    def chunks(self, questions: Sequence[str]) -> Found:
+        return super().__call__(questions)
+
+    def __call__(self, questions: Sequence[str]) -> Found:
+        positions, logits = self.chunks(questions)
+        return Found(self.owners[positions], logits)
+
+    def best_sentence(self, question: str, passage: Passage) -> str:
+        """Of the section's most relevant chunk."""
+        (found,), _ = self.chunks([question])
+        chunk = next(
+            self.index.passages[c] for c in found if self.sections[self.owners[c]] == passage
+        )
+        choices = [s for s in sentences(passage.text) if s in chunk] or sentences(passage.text)
+        return choices[index(choices, WORDS, self.index.reranker).search(question, 1)[0]]
+
+
+@cache
+def _verifier() -> Verifier:
+    """Its signs name no word, so a few bundled passages can teach it for any text."""
+    return Verifier([passage.text for passage in handbook().passages[::8]])
+
+
+class DocumentAssistant(Pipeline):
+    """It has no router, since nothing says who owns a document, and one search, so no retry."""
+
+    def __init__(self, documents: Documents, encoder: str, accept: float) -> None:
+        self.documents, self.encoder = documents, encoder
+        self.search = search = SectionSearch(documents.sections, encoder)
+        texts = [*search.index.passages, *(question.text for question in off_topic())]
+        known = {word for text in texts for word in split_words(text)}
+        known |= set() if encoder == WORDS else set(model(encoder).tokenizer.get_vocab())
+        writer, never = search.best_sentence, np.inf
+        super().__init__(
+            documents.sections, known, None, [search], writer, _verifier(), accept, never
+        )
+
+    @property
+    def skipped(self) -> dict[str, str]:
+        return self.documents.skipped
+
+    def _parts(self, question: str) -> list[str]:
+        """The question's halves, if each has a section of its own and no one section has both."""
+        if objection(question, self.known_words) or not (both := halves(question)):
+            return [question]
+        (whole, *found), (as_whole, *relevance) = self.search.best([question, *both])
+        apart = found[0] != found[1] and min(relevance) >= HALF_FOUND
+        return both if apart and (whole in found or as_whole < min(relevance)) else [question]
+
+    def ask(
+        self, question: str, accept: float | None = None, writer: Writer | None = None
+    ) -> Reply:
+        parts, stages, quotes = self._parts(question), [], []
+        if len(parts) > 1:
+            stages.append(Stage("understand", "", None, f'Two parts: "{parts[0]}", "{parts[1]}".'))
+        for part in parts:
+            reply = super().ask(part, accept, writer)
+            stages += reply.stages
+            if reply.passage is None:  # half an answer would pass for a whole one
+                return Reply(reply.text, None, stages)
+            quotes.append(Quote(reply.passage, reply.text))
+        return Reply("\n\n".join(map(_written, quotes)), quotes[0].passage, stages, tuple(quotes))
+
+    def __repr__(self) -> str:
+        return repr(self.documents)
+
+    def _repr_html_(self) -> str:
+        return self.documents.report().html
+
+
+def _written(quote: Quote) -> str:
+    before, sentence, after = quote.in_context
+    return f"{before}**{sentence}**{after}\nSource: {quote.passage.source}"
+
+
+def from_documents(
+    file_or_folder: str | Path | Documents, encoder: str = ENCODER, accept: float = ACCEPT
+) -> DocumentAssistant:
+    """An assistant that quotes the section which answers, if its relevance reaches `accept`.
+
+    Files that cannot be read are named in a warning, and in the assistant's `skipped`.
+    """
+    if encoder not in (ENCODER, WORDS):
+        raise ValueError(f'The relevance sigmoid is fitted for "{ENCODER}" and "{WORDS}" only.')
+    if not accept >= 0 or 1 < accept < np.inf:
+        raise ValueError(f"accept is a relevance from 0 to 1, but it is {accept}.")
+    if isinstance(file_or_folder, Documents):
+        return DocumentAssistant(file_or_folder, encoder, accept)
+    documents = read_documents(file_or_folder)
+    if documents.skipped:
+        reasons = (f"{name}: {why}" for name, why in documents.skipped.items())
+        warnings.warn("\n".join(["Not read:", *reasons]), stacklevel=2)
+    return DocumentAssistant(documents, encoder, accept)

@@ -1,0 +1,93 @@
+"""The learner's test questions for their documents, each with the section that should answer it."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from lessonlib.data.columns import Layout, cell, find_layout
+from lessonlib.data.own import rows_of
+from lessonlib.data.questions import wording
+from lessonlib.data.refusal import Refusal
+from lessonlib.data.sections import Section
+from lessonlib.data.sheets import read_sheets
+from lessonlib.data.text import plain
+
+MOST_QUESTIONS = 1_000
+UNCOVERED = {"", "none", "not covered", "n/a", "-"}
+SECTION_COLUMNS = ["section", "heading", "source", "passage", "expected", "answer"]
+
+Asked = str | Path | Iterable[Sequence[str | None]]  # a spreadsheet, or rows
+
+
+class Expectation(NamedTuple):
+    question: str
+    section: str  # as it was written; "" if no section covers the question
+    category: str
+    needs: list[set[Section]]  # a right reply cites one from each set, and no other
+
+
+def _spreadsheet(path: Path, sheet: str | None) -> dict[int, Sequence[str | None]]:
+    sheets = read_sheets(path)
+    tries = [find_layout(sheets, Layout(sheet, label=name)) for name in SECTION_COLUMNS]
+    layout, problem = next((each for each in tries if not each[1]), tries[0])
+    if problem:
+        needed = 'The header row needs the columns "question" and "section".'
+        raise Refusal(problem if layout.sheet is None else f"{problem.splitlines()[0]} {needed}")
+    header, rows, _ = rows_of(sheets[str(layout.sheet)], layout)
+    category = next((n for n, name in enumerate(header, 1) if plain(name) == "category"), None)
+    columns = (layout.text, layout.label, category)
+    return {number: [cell(cells, column) for column in columns] for number, cells in rows.items()}
+
+
+def _needs(
+    expected: str, places: dict[str, set[Section]], texts: dict[Section, str]
+) -> list[set[Section]]:
+    """A heading or a file, or else words from the section. A semicolon joins two."""
+
+    def matching(name: str) -> set[Section]:
+        words = f" {wording(name)} "
+        return places.get(wording(name)) or {s for s, text in texts.items() if words in text}
+
+    if ";" not in expected or matching(expected):
+        return [matching(expected)]
+    return [matching(name) for name in expected.split(";") if name.strip()]
+
+
+def expectations(
+    asked: Asked, sections: Sequence[Section], sheet: str | None = None
+) -> list[Expectation]:
+    """Rows are (question, section) or (question, section, category). Repeats count once."""
+    rows = (
+        _spreadsheet(Path(asked), sheet)
+        if isinstance(asked, str | Path)
+        else dict(enumerate(asked, 1))
+    )
+    if len(rows) > MOST_QUESTIONS:
+        raise Refusal(f"There are {len(rows):,} test questions. The limit is {MOST_QUESTIONS:,}.")
+    texts = {section: f" {wording(section.text)} " for section in sections}
+    places: dict[str, set[Section]] = {}
+    for s in sections:
+        for name in (*s.headings, s.title, s.source, s.file, Path(s.file).name):
+            places.setdefault(wording(name), set()).add(s)
+    found: dict[str, Expectation] = {}
+    for number, row in rows.items():
+        if isinstance(row, str) or len(row) not in (2, 3):
+            raise Refusal(f"Row {number} should be (question, section) or have a category too.")
+        question, section, category = (str(value or "").strip() for value in [*row, ""][:3])
+        section = "" if plain(section) in UNCOVERED else section
+        needs = _needs(section, places, texts) if section else []
+        if not question:
+            raise Refusal(f"Row {number} has no question.")
+        if not all(needs):
+            raise Refusal(
+                f'Row {number} expects "{section:.80}", but no heading, file or sentence of these '
+                "documents has those words. Are the questions written for other documents?"
+            )
+        this = Expectation(
+            question, section, category or ("covered" if needs else "not covered"), needs
+        )
+        if found.setdefault(wording(question), this).needs != needs:
+            raise Refusal(f"Row {number} repeats an earlier question, but expects another section.")
+    if not found:
+        raise Refusal("There are no test questions.")
+    return list(found.values())

@@ -1,0 +1,91 @@
+"""The folder that remembers which documents and test questions a learner chose."""
+
+from collections.abc import Callable
+from copy import copy
+from pathlib import Path
+from typing import Any
+
+from lessonlib.assistant.documents import DocumentAssistant, from_documents
+from lessonlib.casework.document_study import DocumentStudy
+from lessonlib.casework.expectations import Asked
+from lessonlib.casework.folder import CaseFolder, safe_name
+from lessonlib.data.bundled import handbook_documents
+from lessonlib.data.documents import files_in, read_documents
+from lessonlib.data.refusal import Refusal
+from lessonlib.data.spreadsheets import unused_name, write_new
+
+# "documents" and "questions" are paths from the notebook's folder. Empty ones mean the samples.
+NEW_SHELF = {"documents": "", "questions": "", "wrong_cost": 3}
+
+
+def _version(path: Path) -> list[Any]:
+    files = {name: file.stat() for name, file in files_in(path).items() if file.is_file()}
+    return [path, *((name, about.st_mtime_ns, about.st_size) for name, about in files.items())]
+
+
+class Shelf:
+    """Each result is worked out from the files as they are now, and kept until one changes."""
+
+    def __init__(self, path: str | Path, encoder: str) -> None:
+        self.folder, self.encoder = CaseFolder(path), encoder
+        self._kept: dict[str, tuple[Any, Any]] = {}
+
+    def __getitem__(self, key: str) -> Any:
+        return (NEW_SHELF | self.folder["settings"])[key]
+
+    def set(self, **settings: Any) -> None:
+        self.folder.update(settings=self.folder["settings"] | settings)
+
+    def keep(self, kind: str, name: str, content: bytes) -> None:
+        """Store an upload, and choose it. An earlier one of that name moves to "replaced"."""
+        file = self.folder.path / kind / safe_name(name)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        if file.exists() and file.read_bytes() != content:
+            (replaced := self.folder.path / "replaced").mkdir(exist_ok=True)
+            file.rename(unused_name(replaced / file.name))
+        if not file.exists():
+            write_new(file, content)
+        chosen = file.parent if kind == "documents" else file
+        self.set(**{kind: chosen.relative_to(self.folder.path.parent).as_posix()})
+
+    def _path(self, kind: str) -> Path:
+        return self.folder.path.parent / Path(self[kind]).expanduser()
+
+    def _once(self, name: str, inputs: Any, make: Callable[[], Any]) -> Any:
+        """Failures are kept too, or every view would try a failed download again."""
+        if name not in self._kept or self._kept[name][0] != inputs:
+            try:
+                self._kept[name] = inputs, make()
+            except (Refusal, OSError) as error:
+                self._kept[name] = inputs, error
+        if isinstance(outcome := self._kept[name][1], Exception):
+            raise copy(outcome)
+        return outcome
+
+    def assistant(self) -> DocumentAssistant:
+        source = self._path("documents") if self["documents"] else handbook_documents()
+        return self._once(
+            "assistant",
+            _version(source),
+            lambda: from_documents(read_documents(source), self.encoder),
+        )
+
+    def study(self, listed: Asked) -> DocumentStudy:
+        """On the chosen spreadsheet, or else on the `listed` questions."""
+        helper, file = self.assistant(), self._path("questions")
+        asked, version = (file, _version(file)) if self["questions"] else (listed, repr(listed))
+        result = self._once("study", (helper, version), lambda: DocumentStudy(helper, asked))
+        result.wrong_cost, result.on_change = self["wrong_cost"], self.set
+        return result
+
+    def program(self, listed: Asked) -> str:
+        """The lines that make the tested assistant outside the notebook."""
+        threshold, source = self.study(listed).threshold, self["documents"]
+        arguments = [repr(source) if source else "data.handbook_documents()"]
+        arguments += ['encoder="words"'] * (self.encoder == "words")
+        arguments += [f"accept={threshold:.4g}" if threshold <= 1 else 'accept=float("inf")']
+        return (
+            f"from lessonlib import assistant{'' if source else ', data'}\n"
+            f"helper = assistant.from_documents({', '.join(arguments)})\n"
+            f"print(helper.ask({self.study(listed).expected[0].question!r}))"
+        )

@@ -1,0 +1,197 @@
+"""The learner's own documents: a file or a folder, read into sections."""
+
+import io
+import os
+import re
+import zipfile
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from lessonlib.data.refusal import Refusal
+from lessonlib.data.sections import (
+    CELLS,
+    UNMARKED,
+    Block,
+    Section,
+    looks_like_heading,
+    sections_of,
+    size,
+)
+from lessonlib.data.sheets import MOST_BYTES, decode
+from lessonlib.markup import Html, card, table
+
+MOST_FILES = 5_000  # and folders, of any type
+MOST_WORDS = 1_000_000  # about 2,000 pages
+MOST_MARKUP = 20_000_000  # bytes of text, or of a Word file's XML
+
+Read = tuple[Iterable[Block], str]  # with a remark on any part that was not read
+
+
+def _too_many_words() -> Refusal:
+    return Refusal(f"There are over {MOST_WORDS:,} words, the limit. Choose a part of them.")
+
+
+def _require_modest(markup_bytes: int) -> None:
+    if markup_bytes > MOST_MARKUP:
+        raise Refusal(f"It holds over {MOST_MARKUP // 10**6} MB of text, the limit. Split it.")
+
+
+def _decoded(content: bytes) -> str:
+    _require_modest(len(content))
+    if len(content.split(None, MOST_WORDS)) > MOST_WORDS:
+        raise _too_many_words()
+    return re.sub(r"\r\n?", "\n", decode(content)[0]) if content else ""
+
+
+def _html(markup: str) -> Read:
+    from lessonlib.data.web_pages import html_blocks
+
+    return html_blocks(markup), ""
+
+
+def _markdown(content: bytes) -> Read:
+    import mistune
+
+    front_matter = r"\A---\n\w[\w-]*:(?:.*\n)+?---\n"
+    return _html(str(mistune.html(re.sub(front_matter, "", _decoded(content)))))
+
+
+def _text(content: bytes) -> Read:
+    """A short line that starts a paragraph, with no full stop, is a heading."""
+    blocks = []
+    for paragraph in re.split(r"\n\s*\n|(?<=[.!?])\n(?=.{1,45}\n[A-Z].{45})", _decoded(content)):
+        first, *rest = [line.strip() for line in paragraph.strip().split("\n")]
+        if rest and re.fullmatch("={3,}|-{3,}", rest[0]):
+            blocks.append(Block(first, "=-".index(rest.pop(0)[0]) + 1))
+        elif looks_like_heading(first) and (not rest or _starts_prose(first, rest[0])):
+            blocks.append(Block(first, UNMARKED))
+        else:
+            rest.insert(0, first)
+        is_table = all("\t" in line or CELLS in line for line in rest)
+        lines = (
+            " ".join((line.replace("\t", CELLS) if is_table else line).split()) for line in rest
+        )
+        blocks.append(Block(("\n" if is_table else " ").join(lines)))
+    return [block for block in blocks if block.text], ""
+
+
+def _starts_prose(line: str, below: str) -> bool:
+    """Neither a wrapped line, nor the first of a list or a table."""
+    return (
+        len(line) <= 45
+        and "\t" not in line
+        and below[0].isupper()
+        and not looks_like_heading(below)
+    )
+
+
+def _word(content: bytes) -> Read:
+    import mammoth
+
+    if "EncryptedPackage".encode("utf-16-le") in content:
+        raise Refusal("It has a password. Save a copy without one.")
+    parts = zipfile.ZipFile(io.BytesIO(content)).infolist()
+    _require_modest(sum(p.file_size for p in parts if p.filename.endswith((".xml", ".rels"))))
+    converted = mammoth.convert_to_html(
+        io.BytesIO(content), convert_image=lambda image: [], include_embedded_style_map=False
+    )
+    return _html(converted.value)
+
+
+def _pdf(content: bytes) -> Read:
+    from lessonlib.data.pdf_pages import pdf_blocks
+
+    return pdf_blocks(content)
+
+
+READERS: dict[str, Callable[[bytes], Read]] = {
+    ".md": _markdown,
+    ".markdown": _markdown,
+    ".txt": _text,
+    ".html": lambda content: _html(_decoded(content)),
+    ".htm": lambda content: _html(_decoded(content)),
+    ".docx": _word,
+    ".pdf": _pdf,
+}
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Documents:
+    name: str  # of the file or folder
+    sections: list[Section]
+    skipped: dict[str, str]  # the reason, by file
+
+    def report(self) -> Html:
+        words = sum(size(section.text) for section in self.sections)
+        files = len({section.file for section in self.sections})
+        counts = f"Files: {files:,}. Sections: {len(self.sections):,}. Words: {words:,}."
+        read = card(f"Read {self.name}", counts, "note")
+        skipped = {"not read": self.skipped, "why": self.skipped.values()}
+        return read + table(skipped) if self.skipped else read
+
+    def _repr_html_(self) -> str:
+        return self.report().html
+
+    def __repr__(self) -> str:
+        return self.report().text
+
+
+def files_in(source: Path) -> dict[str, Path]:
+    """By name from the folder. Hidden files, and Word's lock files, are nobody's documents."""
+    if not source.exists():
+        raise Refusal(f"There is no file or folder {source}.")
+    if not source.is_dir():
+        return {source.name: source}
+    found: list[Path] = []
+    seen = 0
+
+    def closed(error: OSError) -> None:
+        found.append(Path(error.filename))
+
+    for folder, inner, names in os.walk(source, onerror=closed):
+        inner[:] = [name for name in inner if not name.startswith((".", "__MACOSX"))]
+        names += [name for name in inner if Path(folder, name).is_symlink()]
+        found += [Path(folder, name) for name in names if not name.startswith((".", "~$"))]
+        if (seen := seen + len(inner) + len(names)) > MOST_FILES:
+            raise Refusal(f"{source} holds over {MOST_FILES:,} files, the limit. Choose a part.")
+    return {path.relative_to(source).as_posix(): path for path in sorted(found)}
+
+
+def _read(name: str, path: Path) -> tuple[list[Section], str]:
+    """A file's sections, and what kept all or part of it from being read."""
+    try:
+        if not path.is_file():
+            return [], "It is a link to a folder, or cannot be opened."
+        if not (reader := READERS.get(path.suffix.lower())):
+            return [], f"Its type is not one of {' '.join(READERS)}. Save it as one of those."
+        if path.stat().st_size > MOST_BYTES:
+            return [], f"It is over {MOST_BYTES // 10**6} MB, the limit."
+        blocks, remark = reader(path.read_bytes())
+        sections = list(sections_of(name, list(blocks)))
+    except Refusal as refusal:
+        return [], str(refusal)
+    except OSError as error:
+        return [], f"It cannot be opened: {error.strerror or error}."
+    except ImportError:  # a fault of the install, and not of the file
+        raise
+    except Exception:  # each library has its own
+        return [], f"It is damaged, or is not really a {path.suffix} file."
+    return sections, remark if sections else "It has no text."
+
+
+def read_documents(file_or_folder: str | Path) -> Documents:
+    """A file that cannot be read is listed in `skipped`, and stops nothing else."""
+    source = Path(file_or_folder).expanduser()
+    documents, words = Documents(source.resolve().name, [], {}), 0
+    for name, path in files_in(source).items():
+        sections, remark = _read(name, path)
+        documents.sections.extend(sections)
+        if remark:
+            documents.skipped[name] = remark
+        if (words := words + sum(size(section.text) for section in sections)) > MOST_WORDS:
+            raise _too_many_words()
+    if not documents.sections:
+        reasons = [f"{name}: {why}" for name, why in documents.skipped.items()]
+        raise Refusal("\n".join([f"Nothing in {documents.name} could be read.", *reasons[:50]]))
+    return documents
