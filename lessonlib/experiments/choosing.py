@@ -20,7 +20,7 @@ class Candidate(NamedTuple):
         return sum(self.accuracies[name] * share for name, share in mix.items()) / sum(mix.values())
 
 
-class Limits(NamedTuple):
+class Requirements(NamedTuple):
     p95_ms: float = BUDGET_MS
     megabytes: float = np.inf
     least_accuracy: float = 0  # in every category that the mix includes
@@ -43,7 +43,7 @@ def pareto_front(gains: Array, costs: Array) -> Array:
 
 
 def decide(
-    candidates: Sequence[Candidate], mix: Mapping[str, float], limits: Limits
+    candidates: Sequence[Candidate], mix: Mapping[str, float], limits: Requirements
 ) -> tuple[Candidate | None, str]:
     """The most accurate candidate within the limits, if any, and a sentence that says why."""
     ranked = sorted(candidates, key=lambda candidate: -candidate.accuracy(mix))

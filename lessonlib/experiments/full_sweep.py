@@ -11,7 +11,7 @@ from pathlib import Path
 from lessonlib.experiments.results import Results
 from lessonlib.experiments.runs import Run, Size
 from lessonlib.experiments.sweeps import sweep
-from lessonlib.experiments.tasks import Task, policy_task
+from lessonlib.experiments.tasks import Benchmark, policy_task
 from lessonlib.nn.variants import VARIANTS
 
 FILE = Path(__file__).with_suffix(".json.gz")
@@ -24,11 +24,11 @@ SEEDS = range(100, 108)  # not the seeds of the lesson's live sweep
 RATES = (0.002, 0.005, 0.01, 0.02)
 
 
-def _fingerprint(task: Task) -> str:
+def _fingerprint(task: Benchmark) -> str:
     return hashlib.sha256(json.dumps(task.splits).encode()).hexdigest()
 
 
-def load(task: Task) -> dict[str, Results]:
+def load(task: Benchmark) -> dict[str, Results]:
     """The stored results for each size. `task` must be `policy_task()`."""
     stored = json.loads(gzip.decompress(FILE.read_bytes()))
     if stored["questions"] != _fingerprint(task):

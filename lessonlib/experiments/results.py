@@ -9,32 +9,36 @@ import numpy as np
 
 from lessonlib.experiments.intervals import Interval, paired_difference
 from lessonlib.experiments.runs import Run, Size
-from lessonlib.experiments.tasks import Task
+from lessonlib.experiments.tasks import Benchmark
 from lessonlib.nn.arrays import Array
 from lessonlib.nn.metrics import precision_recall_f1
 
+ALL = slice(None)
+# Alternate test questions of each category: one half to choose a model on, and one to report it on.
+CHOOSING, REPORTING = slice(0, None, 2), slice(1, None, 2)
 
-def chosen(task: Task, category: str | None) -> Array:
+
+def chosen(task: Benchmark, category: str | None) -> Array:
     """A category's test questions. None stands for all but the extra slices."""
     if category is not None and category not in task.categories:
         raise ValueError(f"No category is named {category!r}. There are: {categories(task)}.")
     return task.main if category is None else task.categories == category
 
 
-def categories(task: Task) -> list[str]:
+def categories(task: Benchmark) -> list[str]:
     return list(dict.fromkeys(task.categories.tolist()))
 
 
-def accuracies(task: Task, predictions: Any) -> dict[str, float]:
+def accuracies(task: Benchmark, predictions: Any, part: slice = ALL) -> dict[str, float]:
     """Overall and per category, for one row of predictions or the mean of several."""
     right = np.equal(predictions, task.test.targets)
     return {
-        name or "overall": right[..., chosen(task, name)].mean()
+        name or "overall": right[..., chosen(task, name)][..., part].mean()
         for name in [None, *categories(task)]
     }
 
 
-def baselines(task: Task) -> dict[str, dict[str, float]]:
+def baselines(task: Benchmark) -> dict[str, dict[str, float]]:
     """What can be scored without a Transformer."""
     from lessonlib.assistant import fit
 
@@ -47,7 +51,7 @@ def baselines(task: Task) -> dict[str, dict[str, float]]:
 
 @dataclass(frozen=True, repr=False)
 class Results:
-    task: Task
+    task: Benchmark
     size: Size
     rates: dict[str, float]
     runs: dict[str, list[Run]]  # per variant, in the order of the seeds
@@ -65,8 +69,10 @@ class Results:
         """(seeds, questions)"""
         return (self.predictions(variant) == self.task.test.targets)[:, chosen(self.task, category)]
 
-    def by_category(self) -> dict[str, dict[str, float]]:
-        return {variant: accuracies(self.task, self.predictions(variant)) for variant in self.runs}
+    def by_category(self, part: slice = ALL) -> dict[str, dict[str, float]]:
+        return {
+            variant: accuracies(self.task, self.predictions(variant), part) for variant in self.runs
+        }
 
     def difference(
         self,

@@ -7,7 +7,7 @@ from pathlib import Path
 from lessonlib.experiments.fingerprint import fingerprint
 from lessonlib.experiments.results import Results
 from lessonlib.experiments.runs import Run, Shape, Size, build, run
-from lessonlib.experiments.tasks import Task
+from lessonlib.experiments.tasks import Benchmark
 from lessonlib.experiments.tuning import Trainer, tune_and_repeat
 from lessonlib.nn.arrays import count_parameters
 from lessonlib.nn.variants import Variant
@@ -15,12 +15,12 @@ from lessonlib.nn.variants import Variant
 RATES = (0.003, 0.01, 0.03)
 
 
-def shape_of(task: Task) -> Shape:
+def shape_of(task: Benchmark) -> Shape:
     return Shape(task.vocabulary_size, len(task.classes), task.train.tokens.shape[1])
 
 
 def sweep(
-    task: Task,
+    task: Benchmark,
     variants: Sequence[Variant],
     seeds: Sequence[int] = range(5),
     size: Size = Size(),  # noqa: B008  (frozen)

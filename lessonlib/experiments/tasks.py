@@ -24,7 +24,7 @@ class Encoded(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Task:
+class Benchmark:
     splits: Splits
     classes: list[Any]
     vocabulary_size: int
@@ -37,7 +37,7 @@ class Task:
 
 def from_texts(
     splits: Splits, categories: Sequence[str] | None = None, slices: Sequence[str] = ()
-) -> Task:
+) -> Benchmark:
     """Training, validation and test texts with one label each, and perhaps test categories."""
     splits = Splits(*(Labelled(list(texts), list(labels)) for texts, labels in splits))
     for name, (texts, labels) in splits._asdict().items():
@@ -67,12 +67,12 @@ def from_texts(
     train, validation, test = (
         encoded(rows, part.labels) for rows, part in zip(words, splits, strict=True)
     )
-    return Task(
+    return Benchmark(
         splits, classes, len(numbers) + 2, train, validation, test, kinds, ~np.isin(kinds, slices)
     )
 
 
-def policy_task(training: int = 20_000) -> Task:
+def policy_task(training: int = 20_000) -> Benchmark:
     """The course's benchmark: 1,000 test questions in five categories, and two slices of 200."""
     parts = policies.generate(training)
     splits = Splits(*(Labelled([e.text for e in part], [e.answer for e in part]) for part in parts))

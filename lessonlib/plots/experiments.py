@@ -1,17 +1,17 @@
 """Seeds, curves, intervals and the choice of a model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from lessonlib.experiments.choosing import Candidate, Limits, decide, pareto_front
+from lessonlib.experiments.choosing import Candidate, Requirements, decide, pareto_front
 from lessonlib.experiments.costs import Cost
 from lessonlib.experiments.intervals import Interval
 from lessonlib.experiments.results import Results, categories
-from lessonlib.plots.marks import cells, dots, grid_axes, key, labels, log_axis
+from lessonlib.plots.marks import boxes, cells, dots, grid_axes, key, labels, log_axis
 from lessonlib.plots.picture import Frame, picture
 from lessonlib.plots.style import BLUE, GREY, INK, RED, SKY, look
 
@@ -76,6 +76,40 @@ def by_category(figure: Figure, accuracies: Mapping[str, Mapping[str, float]]) -
         limit=220,
         number="{:.0f}",
     )
+
+
+@picture(
+    "The intervals from repeated tests of one model. Those that miss its true accuracy are red.",
+    2.9,
+)
+def retests(
+    figure: Figure, retest: Callable[[int, int], Sequence[Interval]], truth: float
+) -> Frame:
+    axes = figure.subplots()
+    axes.set(title="One model, tested again and again", xlabel="test", ylabel="accuracy, %")
+    axes.set(xlim=(0, len(retest(1, 0)) + 1), ylim=(50, 101))
+    axes.axhline(100 * truth, color=INK, linewidth=1)
+    key(
+        figure,
+        {
+            "true accuracy": {"color": INK, "linewidth": 1},
+            "interval contains it": {"color": SKY, "linewidth": 3},
+            "interval misses it": {"color": RED, "linewidth": 3, "marker": "X"},
+        },
+    )
+
+    def frame(questions: int, seed: int) -> str:
+        score, low, high = 100 * np.array(retest(questions, seed)).T
+        tests, missed = np.arange(len(score)) + 1, (low > 100 * truth) | (high < 100 * truth)
+        boxes(axes, tests - 0.25, tests + 0.25, low, high, facecolors=np.where(missed, RED, SKY))
+        dots(axes, tests[~missed], score[~missed], markersize=5)
+        dots(axes, tests[missed], score[missed], "X", color=RED)
+        return (
+            f"Scores run from {score.min():.0f}% to {score.max():.0f}%. An interval is about "
+            f"{np.median(high - low):.0f} points wide, and {missed.sum()} of {len(tests)} miss."
+        )
+
+    return frame
 
 
 def interval_bars(axes: Axes, intervals: Sequence[Interval], colours: Sequence[str]) -> None:
@@ -152,7 +186,7 @@ def pareto(figure: Figure, candidates: Sequence[Candidate], mix: Mapping[str, fl
         others = sum(mix.values()) - mix["exception"]
         yours = {name: share / others * (1 - exception_share) for name, share in mix.items()}
         yours["exception"] = exception_share
-        limits = Limits(budget_ms, megabytes, least_accuracy)
+        limits = Requirements(budget_ms, megabytes, least_accuracy)
         scores = 100 * np.array([candidate.accuracy(yours) for candidate in candidates])
         out = np.array([bool(limits.broken_by(candidate, yours)) for candidate in candidates])
         front = pareto_front(scores, latency)

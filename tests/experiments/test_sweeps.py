@@ -11,7 +11,7 @@ from scipy import stats
 from lessonlib import data
 from lessonlib.data import policies
 from lessonlib.experiments import costs, full_sweep, sweeps, tasks
-from lessonlib.experiments.choosing import Candidate, Limits, decide
+from lessonlib.experiments.choosing import Candidate, Requirements, decide
 from lessonlib.experiments.intervals import paired_difference, share_interval
 from lessonlib.experiments.runs import Shape, Size
 from lessonlib.nn.training import Diverged
@@ -180,10 +180,12 @@ def test_costs_and_the_decision():
     quick = Candidate("quick", {"easy": 0.9, "hard": 0.5}, costs.Cost(1, 5, 10, 1))
     slow = Candidate("slow", {"easy": 0.85, "hard": 0.8}, costs.Cost(1, 40, 50, 9))
     mix = {"easy": 1, "hard": 1}
-    assert decide([quick, slow], mix, Limits())[0] is quick
-    assert decide([quick, slow], mix, Limits(60))[0] is slow
-    assert decide([quick, slow], mix | {"hard": 0}, Limits(60, least_accuracy=0.6))[0] is quick
-    nobody, why = decide([quick, slow], mix, Limits(least_accuracy=0.6))
+    assert decide([quick, slow], mix, Requirements())[0] is quick
+    assert decide([quick, slow], mix, Requirements(60))[0] is slow
+    assert (
+        decide([quick, slow], mix | {"hard": 0}, Requirements(60, least_accuracy=0.6))[0] is quick
+    )
+    nobody, why = decide([quick, slow], mix, Requirements(least_accuracy=0.6))
     assert nobody is None and why.startswith("Nothing qualifies: 1 too slow, 1 too weak")
 
 
