@@ -182,7 +182,7 @@ def tied_head(
         bars(scores, logits, color=GREY, number="{:.1f}")
         bars(shares, chances)
         top = int(logits.argmax())
-        terms = " + ".join(f"{a + 0:.2f} × {b:g}" for a, b in zip(h, embedding[top], strict=True))
+        terms = " + ".join(f"({a:z.2f} × {b:g})" for a, b in zip(h, embedding[top], strict=True))
         return f'The top word is "{words[top]}", with a logit of {terms} = {logits[top]:.2f}.'
 
     return frame
@@ -227,7 +227,9 @@ def damage(
     def frame(fault: str) -> str:
         losses, guesses = results[fault]
         changed = np.not_equal(guesses, first_guesses)
-        bars(axes, np.minimum(losses, 21.5), at=places + 0.2, width=0.38, color=RED, number=None)
+        heights = np.minimum(losses, 20)  # the guesses need the room above
+        bars(axes, heights, at=places + 0.2, width=0.38, color=RED, number=None)
+        labels(axes, places + 0.2, heights, map("{:.1f}".format, losses), shift=(0, 6), size=8.5)
         shown = [f'"{_visible(guess).strip()}"' for guess in guesses]
         labels(axes, places, 23.5, shown, color=np.where(changed, RED, INK))
         return (

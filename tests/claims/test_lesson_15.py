@@ -89,6 +89,7 @@ def test_the_target_and_its_margins(real):
     steps = np.sort(real.run_model(real.written)[len(real.asked) - 1 : -1])
     assert np.min(steps[:, -1] - steps[:, -2]) > 0.1  # rounding cannot change a choice
     assert sum(real.at(step)[2][0] < 0.4 for step in range(1, 13)) >= 4
+    assert real.at(max(range(1, 13), key=lambda step: real.at(step)[2][0]))[0].endswith(" able")
     assert "".join(real.at(step)[1][0] for step in range(1, 13)) == real.target
 
 
