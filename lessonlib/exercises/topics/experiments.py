@@ -3,7 +3,7 @@
 import numpy as np
 
 from lessonlib.exercises.exercise import Exercise, Mistake
-from lessonlib.exercises.question import Prediction, Question
+from lessonlib.exercises.question import Prediction, Question, Recall
 from lessonlib.experiments import choosing
 from lessonlib.nn.arrays import Array
 
@@ -39,6 +39,28 @@ def _options(generator: np.random.Generator) -> tuple[Array, Array]:
 
 
 TASKS = [
+    Recall(
+        "recall_equal_width",
+        prompt="A plain FFN and a gated FFN have the same number of hidden units. "
+        "Which has more parameters?",
+        options=["The plain one", "The gated one", "Neither"],
+        answer="b",
+        mistakes={
+            "a": ("gate not counted", "Count the layers that go up in each."),
+            "c": ("equal width taken as equal size", "Count the layers that go up in each."),
+        },
+        reasoning="A gated FFN has two layers up, and so is about half as large again, "
+        "as in lesson 06.",
+    ),
+    Recall(
+        "recall_memorised",
+        prompt="A model gets all of its training examples right. "
+        "What does that show about new questions?",
+        options=["It will get most of them right", "Nothing yet"],
+        answer="b",
+        mistakes={"a": ("training score taken as skill", "Examples can simply be memorised.")},
+        reasoning="Only questions that were held out of training can tell, as in lesson 07.",
+    ),
     Prediction(
         "another_seed",
         prompt="We repeat the experiment with a new seed, which changes only the starting weights "

@@ -1,0 +1,92 @@
+"""What lesson 10's prose says about its outputs."""
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from lessonlib.exercises import get
+from lessonlib.experiments.results import ALL, CHOOSING, REPORTING, baselines, categories
+from tests.lesson_runner import variables
+
+LEADERS = ["relu", "gelu", "silu", "glu", "geglu", "swiglu"]
+
+
+@pytest.fixture(scope="module")
+def it():
+    return variables("10")
+
+
+def test_one_variants_runs_lie_further_apart_than_the_variants(it):
+    scores = np.array([it.live.right(variant).mean(axis=1) for variant in it.variants])
+    assert np.ptp(scores, axis=1).max() > np.ptp(scores.mean(axis=1))
+    assert all(gap.high - gap.low > 0.02 for gap in it.gaps.values())
+
+
+def test_training_and_validation_loss_fall_together(it):
+    for row in it.live.summary():
+        assert row["validation loss"] == approx(row["training loss"], abs=0.05)
+
+
+def test_the_worked_examples():
+    assert get("margin_of_error").solution(0.9, 100) == approx(0.059, abs=5e-4)
+    one, other = np.array([[0.80, 0.86, 0.83], [0.78, 0.83, 0.82]])
+    assert get("paired_error").solution(one, other) == approx(0.006, abs=5e-4)
+    accuracy, latency = np.array([[0.8, 0.9, 0.7], [10, 20, 15]])
+    assert get("pareto_front").solution(accuracy, latency) == [True, True, False]
+
+
+def test_four_times_the_questions_halve_the_bars_and_the_misses_stay(it):
+    widths = []
+    for questions in (25, 100, 400, 1600):
+        _, low, high = np.array([i for seed in range(10) for i in it.retest(questions, seed)]).T
+        assert 0.02 < np.mean((low > 0.9) | (high < 0.9)) < 0.08
+        widths.append(np.mean(high - low))
+    assert np.divide(widths[:-1], widths[1:]) == approx(2, abs=0.1)
+
+
+def test_the_table_of_large_models(it):
+    large, counting = it.stored["large"].by_category(), baselines(it.task)["bag of words"]
+    assert counting["overall"] == approx(0.5, abs=0.06)
+    assert large["linear"]["factual"] > 0.99 and large["linear"]["exception"] < 0.62
+    assert large["sigmoid"]["exception"] < (counting["exception"] + large["relu"]["exception"]) / 2
+    assert np.ptp([large[variant]["overall"] for variant in LEADERS]) < 0.025
+
+
+def test_swiglu_leads_on_exceptions_only_while_relu_is_guessing(it):
+    middle, large = it.stored["lesson"], it.stored["large"]
+    assert middle.difference("swiglu", "relu", "exception").verdict == "better"
+    assert middle.by_category()["relu"]["exception"] == approx(0.5, abs=0.03)
+    assert large.by_category()["relu"]["exception"] > 0.85
+    assert large.difference("swiglu", "relu", "exception").verdict == "no clear difference"
+    for results in it.stored.values():
+        assert results.difference("gelu", "relu", "ambiguous").verdict == "no clear difference"
+
+
+def test_little_survives_many_looks(it):
+    groups, variants = [None, *categories(it.task)], set(it.stored["large"].runs) - {"relu"}
+    assert len(groups) * len(variants) == 56
+    clear = {
+        (size, variant, verdict)
+        for size, results in it.stored.items()
+        for variant in variants
+        for group in groups
+        if (verdict := results.difference(variant, "relu", group, 56).verdict)[:2] != "no"
+    }
+    assert clear == {("large", "linear", "worse")}
+
+
+def test_the_choice_is_made_on_other_questions_than_are_reported(it):
+    questions = range(len(it.task.categories))
+    assert sorted([*questions[CHOOSING], *questions[REPORTING]]) == list(questions)
+    chosen_on, reported, whole = map(it.accuracies_on, (CHOOSING, REPORTING, ALL))
+    assert {each.name: each.accuracies for each in it.candidates} == chosen_on != reported
+    for name, row in whole.items():
+        assert row == approx({c: (chosen_on[name][c] + reported[name][c]) / 2 for c in row})
+
+
+def test_size_matters_more_than_the_variant_and_the_top_two_are_within_noise(it):
+    overall = np.reshape([row["overall"] for row in it.accuracies.values()], (3, 8))
+    assert np.ptp(overall.mean(axis=1)) > 2 * np.ptp(overall.mean(axis=0))
+    second, first = sorted(it.accuracies, key=lambda name: it.accuracies[name]["overall"])[-2:]
+    gap = it.stored["large"].difference(*(n.removesuffix(", large") for n in (first, second)))
+    assert gap.verdict == "no clear difference"
