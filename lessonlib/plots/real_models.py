@@ -7,36 +7,63 @@ from matplotlib.figure import Figure
 
 from lessonlib.nn.arrays import Array
 from lessonlib.plots.attention import favourites, line_axes, outline_row, word_lines
-from lessonlib.plots.marks import boxes, cells, grid_axes
+from lessonlib.plots.marks import boxes, cells, dots, grid_axes, labels
 from lessonlib.plots.picture import Frame, picture
-from lessonlib.plots.style import BLUE, GREY
+from lessonlib.plots.style import BLUE, GREY, PALE, RED
 
-MOST_TOKENS_DRAWN = 24
+MOST_TOKENS_DRAWN, MOST_LINES = 80, 18
+
+
+@picture("A query and a key as arrows in a circle, beside their score at every distance.", 2.7)
+def rotary(figure: Figure, turned: Callable[..., Array]) -> Frame:
+    circle, scores = figure.subplots(1, 2, width_ratios=[1, 1.8])
+    start, distances = np.array([1.0, 0.0]), np.arange(-11, 12)
+    circle.plot(*np.transpose([turned(start, p) for p in np.linspace(0, 12, 73)]), color=PALE)
+    circle.set(title="Turned by their places", aspect=1, xlim=(-1.6, 1.6), ylim=(-1.35, 1.35))
+    circle.axis("off")
+    scores.plot(distances, [turned(start, d) @ start for d in distances], color=GREY, marker=".")
+    scores.set(
+        title="Their dot product", xlabel="query's place − key's place", xticks=distances[1::2]
+    )
+
+    def frame(query_place: int, key_place: int) -> str:
+        query, key = turned(start, query_place), turned(start, key_place)
+        for name, tip, colour, width in [("query", query, RED, 5), ("key", key, BLUE, 2.2)]:
+            circle.plot([0, tip[0]], [0, tip[1]], color=colour, linewidth=width)
+            labels(
+                circle,
+                *(1.25 * tip + [0, 0.09 if name == "query" else -0.09]),
+                [name],
+                color=colour,
+            )
+        dots(scores, query_place - key_place, query @ key, markersize=11)
+        return (
+            f"Places {query_place} and {key_place} give a score of {round(query @ key, 2) + 0:.2f}."
+        )
+
+    return frame
 
 
 @picture(
     "One head's attention as a heat map, beside lines from the chosen token to the others.", 3.5
 )
-def attention_browser(figure: Figure, read: Callable[[str], tuple[list[str], Array]]) -> Frame:
-    """`read(sentence)` gives the tokens, and the weights by block, head, query and key."""
+def attention_browser(figure: Figure, tokens: Sequence[str], weights: Array) -> Frame:
+    """The weights are by block, head, query and key."""
+    if len(tokens) > MOST_TOKENS_DRAWN:
+        raise ValueError(f"That is {len(tokens)} tokens. The picture fits {MOST_TOKENS_DRAWN}.")
     grid, lines = figure.subplots(1, 2, width_ratios=[1, 1.25])
-    grid_axes(grid, [], [], title="All weights, a row per token", xlim=(0, 1), ylim=(1, 0))
-    line_axes(lines, "The outlined row")
+    ends = (-0.5, len(tokens) - 0.5)
+    grid_axes(grid, [], [], title="All weights, a row per token", xlim=ends, ylim=ends[::-1])
+    line_axes(lines, "The outlined row" + ", its largest weights" * (len(tokens) > MOST_LINES))
 
-    def frame(head: int, block: int, word: str, sentence: str) -> str:
-        tokens, weights = read(sentence)
-        if len(tokens) > MOST_TOKENS_DRAWN:
-            raise ValueError(f"That is {len(tokens)} tokens. The picture fits {MOST_TOKENS_DRAWN}.")
-        if (token := word.strip().lower()) not in tokens:
-            raise ValueError(f"Set the word to one of these tokens: {', '.join(tokens)}")
-        row, shown = tokens.index(token), weights[block - 1, head - 1]
-        grid.set(xlim=(-0.5, len(tokens) - 0.5), ylim=(len(tokens) - 0.5, -0.5))
+    def frame(head: int, block: int, place: int) -> str:
+        shown = weights[block - 1, head - 1]
         cells(grid, shown, number=None)
-        outline_row(grid, row, len(tokens))
-        word_lines(lines, tokens, shown[row], row)
-        return (
-            f'Block {block}, head {head}: "{token}" looks most at {favourites(tokens, shown[row])}.'
-        )
+        outline_row(grid, place, len(tokens))
+        listed = sorted({place, *np.argsort(-shown[place])[:MOST_LINES].tolist()})
+        word_lines(lines, [tokens[n] for n in listed], shown[place, listed], listed.index(place))
+        most = favourites(tokens, shown[place])
+        return f'Block {block}, head {head}: "{tokens[place]}" looks most at {most}.'
 
     return frame
 

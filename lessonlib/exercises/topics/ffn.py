@@ -3,7 +3,7 @@
 from typing import Any
 
 from lessonlib.exercises.exercise import Exercise, Mistake, tables
-from lessonlib.exercises.question import Prediction, Question
+from lessonlib.exercises.question import Prediction, Question, Recall
 from lessonlib.nn import variants
 from lessonlib.nn.activations import sigmoid, silu
 from lessonlib.nn.arrays import Array
@@ -59,6 +59,26 @@ def _gating(bend: str) -> list[Mistake]:
 
 
 TASKS = [
+    Recall(
+        "recall_silu_left",
+        prompt="What does SiLU give for a mildly negative score, such as −1?",
+        options=["Exactly 0", "A small negative number", "−1"],
+        answer="b",
+        mistakes={
+            "a": ("SiLU taken for ReLU", "That is ReLU. SiLU's gate closes gradually."),
+            "c": ("gate taken as open", "SiLU multiplies the score by its sigmoid."),
+        },
+        reasoning="−1 × sigmoid(−1) = −0.27: the dip of lesson 01.",
+    ),
+    Recall(
+        "recall_ffn_alone",
+        prompt="Does an FFN look at the other words of the sentence?",
+        options=["Yes, at the earlier ones", "No, it works on each word alone"],
+        answer="b",
+        mistakes={"a": ("FFN mixes words", "Which part of a block has queries and keys?")},
+        reasoning="Attention brings the other words in, and the FFN works on the result, as in "
+        "lesson 05.",
+    ),
     Question(
         "untrained_losses",
         prompt='On "cats drink", ReLU has a lower loss than GELU. What does that show?',

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lessonlib.exercises.exercise import Case, Exercise, Mistake, tables
-from lessonlib.exercises.question import Prediction, Question
+from lessonlib.exercises.question import Prediction, Question, Recall
 from lessonlib.exercises.topics.softmax import TOTAL_MISTAKES, shift_mistakes
 from lessonlib.exercises.topics.transformer import eps_mistakes
 from lessonlib.nn import layers
@@ -41,6 +41,31 @@ def _predictions(generator: np.random.Generator) -> Case:
 
 
 TASKS = [
+    Recall(
+        "recall_causal_mask",
+        prompt="Under a causal mask, which words can a word look at?",
+        options=["Itself and the earlier ones", "Only the earlier ones", "All of them"],
+        answer="a",
+        mistakes={
+            "b": ("diagonal hidden", "Then what would the first word look at?"),
+            "c": (
+                "causal mask forgotten",
+                "A model that writes must not see the word it is to guess.",
+            ),
+        },
+        reasoning="The later words are hidden, as in lesson 04.",
+    ),
+    Recall(
+        "recall_swiglu_branch",
+        prompt="In SwiGLU, what goes through SiLU?",
+        options=["The gate's score", "The finding", "Their product"],
+        answer="a",
+        mistakes={
+            "b": ("branches swapped", "The finding passes unbent."),
+            "c": ("activation of the product", "The gate decides on its own, before the product."),
+        },
+        reasoning="SiLU of the gate, times the finding, as in lesson 06.",
+    ),
     Exercise(
         "mean_pool",
         solution=mean_pool,
@@ -83,26 +108,6 @@ TASKS = [
         reasoning="Padding rows hold ordinary-looking numbers, "
         "so they must be left out by the mask.",
     ),
-    Question(
-        "found_a_head",
-        prompt='You search 72 heads, and in one of them "it" looks mostly at "invoice". '
-        "What have you shown?",
-        options=[
-            "That head works out what pronouns mean",
-            'The model has understood what "it" means',
-            "Only that: it needs testing on other sentences",
-        ],
-        answer="c",
-        mistakes={
-            "a": ("one example proves a role", "What simpler habit would give the same picture?"),
-            "b": (
-                "attention read as understanding",
-                "Weights do not show what is done with a value.",
-            ),
-        },
-        hints=["You picked the best of 72.", "What did the control sentences show?"],
-        reasoning="A search always has a winner. A claim needs cases that could have refuted it.",
-    ),
     Exercise(
         "rms_norm",
         solution=rms_norm,
@@ -142,6 +147,26 @@ TASKS = [
         hints=["Root, mean, square: work from right to left.", "Last axis, with `keepdims`."],
         reasoning="It is layer norm without the centring, "
         "which saves a step and still fixes the size.",
+    ),
+    Question(
+        "found_a_head",
+        prompt='You search 72 heads, and in one of them "it" looks mostly at "invoice". '
+        "What have you shown?",
+        options=[
+            "That head works out what pronouns mean",
+            'The model has understood what "it" means',
+            "Only that: it needs testing on other sentences",
+        ],
+        answer="c",
+        mistakes={
+            "a": ("one example proves a role", "What simpler habit would give the same picture?"),
+            "b": (
+                "attention read as understanding",
+                "Weights do not show what is done with a value.",
+            ),
+        },
+        hints=["You picked the best of 72.", "What did the control sentences show?"],
+        reasoning="A search always has a winner. A claim needs cases that could have refuted it.",
     ),
     Exercise(
         "next_token_loss",
@@ -209,23 +234,6 @@ TASKS = [
         },
         reasoning="Most units sit where the two differ, and thousands of small changes add up.",
     ),
-    Question(
-        "swap_meaning",
-        prompt="The swap made the model much worse. What follows?",
-        options=[
-            "GELU is better than ReLU",
-            "Trained weights depend on the activation that they were trained with",
-            "The model has dead units",
-        ],
-        answer="b",
-        mistakes={
-            "a": ("swap taken for a comparison", "Did ReLU get a chance to train its own weights?"),
-            "c": ("damage taken for dead units", "Nothing was trained here, so nothing could die."),
-        },
-        hints=["What would swapping the other way do?", "Recall what made lesson 10 fair."],
-        reasoning="To compare activations, train a model with each. "
-        "A swap only measures a mismatch.",
-    ),
     Exercise(
         "attention_softmax",
         solution=attention_softmax,
@@ -256,5 +264,22 @@ TASKS = [
         ],
         hints=["It is lesson 03's softmax.", "`axis=-1` works for any number of leading axes."],
         reasoning="exp(-inf) is 0, so the mask needs no special handling once the row is shifted.",
+    ),
+    Question(
+        "swap_meaning",
+        prompt="The swap made the model much worse. What follows?",
+        options=[
+            "GELU is better than ReLU",
+            "Trained weights depend on the activation that they were trained with",
+            "The model has dead units",
+        ],
+        answer="b",
+        mistakes={
+            "a": ("swap taken for a comparison", "Did ReLU get a chance to train its own weights?"),
+            "c": ("damage taken for dead units", "Nothing was trained here, so nothing could die."),
+        },
+        hints=["What would swapping the other way do?", "Recall what made lesson 10 fair."],
+        reasoning="To compare activations, train a model with each. "
+        "A swap only measures a mismatch.",
     ),
 ]

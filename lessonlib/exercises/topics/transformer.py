@@ -3,7 +3,7 @@
 import numpy as np
 
 from lessonlib.exercises.exercise import Case, Exercise, Mistake, tables
-from lessonlib.exercises.question import Prediction, Question
+from lessonlib.exercises.question import Prediction, Question, Recall
 from lessonlib.nn import layers
 from lessonlib.nn.activations import relu, softmax
 from lessonlib.nn.arrays import Array
@@ -51,6 +51,25 @@ def eps_mistakes(spread: str) -> list[Mistake]:
 
 
 TASKS = [
+    Recall(
+        "recall_context",
+        prompt="In attention, what is averaged to make a word's context?",
+        options=["The queries", "The keys", "The values"],
+        answer="c",
+        mistakes={
+            "a": ("queries fetched", "A query only asks."),
+            "b": ("keys fetched", "A key is only for matching."),
+        },
+        reasoning="Queries and keys set the weights, and the values come back, as in lesson 04.",
+    ),
+    Recall(
+        "recall_two_layers",
+        prompt="Two linear layers have nothing between them. What can they do that one cannot?",
+        options=["Nothing", "Draw a bent border"],
+        answer="a",
+        mistakes={"b": ("depth alone bends", "Multiply out the brackets.")},
+        reasoning="They fold into one layer, as in lesson 01. It takes an activation to bend.",
+    ),
     Exercise(
         "embed",
         solution=embed,
