@@ -10,11 +10,8 @@ import numpy as np
 from lessonlib.exercises.catalogue import get, tasks_by_topic
 from lessonlib.exercises.exercise import Exercise, as_arrays
 from lessonlib.exercises.mistakes import Solution
-from lessonlib.exercises.parts import Parts
-from lessonlib.exercises.verdict import Verdict
+from lessonlib.exercises.parts import Parts, own_verdict
 from lessonlib.nn.arrays import Array
-
-BORROWED = Verdict("failed", "", ("the course's own function does the work",))
 
 
 class Assembly(Parts):
@@ -37,8 +34,7 @@ class Assembly(Parts):
         self._require(answers)
         for name, answer in answers.items():
             self._running[name] = self._stand_ins[name]
-            verdict = get(name).judge(answer)
-            self._verdicts[name] = BORROWED if verdict.borrowed else verdict
+            self._verdicts[name] = own_verdict(get(name), answer)
             if self._verdicts[name].passed:
                 self._running[name] = answer
         return self

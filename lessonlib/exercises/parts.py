@@ -5,7 +5,19 @@ from typing import Any
 from lessonlib.exercises.catalogue import get
 from lessonlib.exercises.exercise import Exercise
 from lessonlib.exercises.mistakes import Solution
+from lessonlib.exercises.task import Task
+from lessonlib.exercises.verdict import Verdict
 from lessonlib.markup import Html, table
+
+
+def own_verdict(task: Task, answer: Any) -> Verdict:
+    """An answer that only calls the course's function is not the learner's own."""
+    verdict = task.judge(answer)
+    return (
+        Verdict("failed", "", ("the course's own function does the work",))
+        if verdict.borrowed
+        else verdict
+    )
 
 
 class Parts:
@@ -18,7 +30,7 @@ class Parts:
             exercise = get(name)
             if not isinstance(exercise, Exercise):
                 raise ValueError(f"{name!r} is a question, not a code exercise.")
-            self._verdicts[name] = exercise.judge(answer)
+            self._verdicts[name] = own_verdict(exercise, answer)
             self._running[name] = answer if self._verdicts[name].passed else exercise.solution
 
     def __getattr__(self, name: str) -> Solution:

@@ -83,7 +83,8 @@ _SLIPS = [
      "Arrays of shapes {0} and {1} cannot be paired entry by entry."),
     ("matmul: Input|not aligned", "", _SHAPES,
      "In a matrix product, the left one needs as many columns as the right one has rows. Print "
-     "both shapes. Is the order right, and does one need `.T`?"),
+     "both shapes. Is the order right, and does one need turning? `.T` turns a table, and "
+     "`.swapaxes(-1, -2)` a stack of them."),
     ("broadcast|shape mismatch|boolean index did not|cannot reshape|with a sequence|cannot assign|"
      "dimensional input", "", _SHAPES, "Print the `.shape` of each array on this line."),
     ("out of (bounds|range)", "", "index out of range",
@@ -111,6 +112,8 @@ _SLIPS = [
      "There is no `{1}` in `{0}`."),
     ("^AttributeError: .*attribute '(\\w+)'", "", "no such method",
      "This value has no `.{0}`. Many of NumPy's functions are written `np.name(x)` only."),
+    ("^KeyError: (.*)", "", "no such key",
+     "The dict has no entry {0}. `list(d)` shows the keys of `d`."),
     ("^UnboundLocalError.* '(\\w+)'", "", "used before it is set",
      "`{0}` has no value yet when this line runs."),
     ("^(ModuleNotFound|Import)Error", "", "import failed", "Python cannot find what you import."),

@@ -13,7 +13,7 @@ from lessonlib.nn.transformer import Config
 
 Settings = dict[str, Any]
 
-ACTIVATIONS: dict[str, Callable[..., Any]] = {
+BY_CONFIG_NAME: dict[str, Callable[..., Any]] = {
     "gelu": gelu, "gelu_new": tanh_gelu, "gelu_pytorch_tanh": tanh_gelu,
     "relu": relu, "silu": silu, "swish": silu,
 }  # fmt: skip
@@ -34,8 +34,8 @@ ONLY: dict[str, list[Any]] = {
     "quantization_config": [],
     "pruned_heads": [{}],
     "auto_map": [],
-    "hidden_act": list(ACTIVATIONS),
-    "activation_function": list(ACTIVATIONS),
+    "hidden_act": list(BY_CONFIG_NAME),
+    "activation_function": list(BY_CONFIG_NAME),
 }
 
 
@@ -80,7 +80,7 @@ def _bert(settings: Settings, tensors: Tensors) -> tuple[Config, Weights]:
             "pooler": _layer(tensors, "pooler.dense"),
             "head": _layer(tensors, "classifier"),
         }
-    activation = ACTIVATIONS[settings["hidden_act"]]
+    activation = BY_CONFIG_NAME[settings["hidden_act"]]
     heads, eps = settings["num_attention_heads"], settings["layer_norm_eps"]
     return Config(heads, activation, causal=False, eps=eps), weights
 
@@ -107,7 +107,10 @@ def _gpt2(settings: Settings, tensors: Tensors) -> tuple[Config, Weights]:
         "blocks": [block(f"h.{n}") for n in range(settings["n_layer"])],
         "final_norm": _norm(tensors, "ln_f"),
     }
-    activation, eps = ACTIVATIONS[settings["activation_function"]], settings["layer_norm_epsilon"]
+    activation, eps = (
+        BY_CONFIG_NAME[settings["activation_function"]],
+        settings["layer_norm_epsilon"],
+    )
     config = Config(settings["n_head"], activation, norm_place="before", eps=eps)
     return config, _with_word_head(weights, tensors, settings["tie_word_embeddings"])
 
@@ -133,7 +136,7 @@ def _llama(settings: Settings, tensors: Tensors) -> tuple[Config, Weights]:
     }
     config = Config(
         settings["num_attention_heads"],
-        ACTIVATIONS[settings["hidden_act"]],
+        BY_CONFIG_NAME[settings["hidden_act"]],
         gated=True,
         norm="rms",
         norm_place="before",

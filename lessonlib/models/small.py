@@ -20,7 +20,7 @@ CONFIG = Config(heads=2, **ffn_settings("gelu"))
 WIDTH, LENGTH, BATCH = 32, 32, 32
 UNKNOWN = "<unknown>"
 
-Task = tuple[Any, Array, int]  # a loss, one label per text, and how many scores the head gives
+Job = tuple[Any, Array, int]  # a loss, one label per text, and how many scores the head gives
 
 
 def split(text: str) -> list[str]:
@@ -57,7 +57,7 @@ class SmallModel:
 
 def train(
     texts: Sequence[str],
-    tasks: Mapping[str, Task] | None = None,
+    tasks: Mapping[str, Job] | None = None,
     steps: int = 300,
     watch: training.Watcher | None = None,
 ) -> SmallModel:
