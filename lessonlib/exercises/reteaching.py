@@ -61,6 +61,7 @@ _SHOWN = {
         "hidden scores filled with 0", "weights zeroed after softmax",
     ],
     Place("05", "2. Attend, add, norm", "All equal"): ["eps misplaced", "eps unused"],
+    Place("05", "6. Take a part away", "No residuals"): ["no residual"],
     Place("05", "6. Take a part away", "No position"): ["no position"],
     Place("05", "7. Two softmaxes, two temperatures", "Blurred reading"): [
         "temperatures confused", "one temperature",
@@ -116,5 +117,30 @@ _SHOWN = {
     Place("14", "8. When to stop", "Memorised"): [
         "training loss taken for quality", "more training always helps",
     ],
+    Place("15", "3. Layer norm, with gain and bias", "Ignored"): [
+        "no gain or bias", "bias before gain", "gain before the norm",
+    ],
+    Place("15", "4. Many heads at once", "Reshape alone"): [
+        "split without swapping axes", "shape taken as proof",
+    ],
+    Place("15", "4. Many heads at once", "Bad join"): [
+        "joined without swapping axes back", "heads interleaved",
+    ],
+    Place("15", "5. A block", "Loud steps"): [
+        "post-norm", "the norm overwrites the stream",
+    ],
+    Place("15", "8. Break it", "Wrong scale"): [
+        "scaled by the whole width", "fluency taken as proof",
+    ],
+    Place("16", "2. Every token is a question", "Long window"): [
+        "targets not shifted", "targets shifted backwards", "one target per window",
+        "targets wrap round", "only the last position scored", "leak taken for progress",
+    ],
+    Place("16", "3. The loss, and which way is down", "Sure and wrong"): ["right token not lowered"],
+    Place("16", "4. A baseline to beat", "Almost none"): [
+        "no smoothing", "a mean hides a zero share", "zero share costs a little",
+    ],
+    Place("16", "5. Let it write", "Hot"): ["greedy for a draw", "shares not added up"],
+    Place("16", "8. Train on your own text", "Trained longest"): ["leak taken for overfitting"],
 }  # fmt: skip
 PLACES = {mistake: place for place, mistakes in _SHOWN.items() for mistake in mistakes}
