@@ -71,7 +71,7 @@ def cells(
     number: str | None = "{:.2f}",
     size: float = 9,
 ) -> None:
-    """A heat map with its values written in. Blue is positive, orange negative, white 0."""
+    """A heat map with its values written in. Blue is positive, orange negative, blank 0."""
     grid = np.atleast_2d(np.asarray(values, float))
     y, x = np.indices(grid.shape).reshape(2, -1) + np.array([[top], [left]])
     strength = np.clip(grid.ravel() / limit, -1, 1)

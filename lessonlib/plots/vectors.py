@@ -26,7 +26,6 @@ Node = list[Any]
 
 SCALE = 0.5  # CSS pixels per pixel of the figure
 FONTS = "font-family:'DejaVu Sans',Verdana,sans-serif"  # Verdana has nearly the same widths
-AS_WRITTEN = "white-space:pre;font-variant-ligatures:none"
 ANCHORS = {"left": ("start", 0.0), "center": ("middle", 0.5), "right": ("end", 1.0)}
 COMMANDS = {1: "M%g %g", 2: "L%g %g", 3: "Q%g %g %g %g", 4: "C%g %g %g %g %g %g"}
 POINTS = {1: 1, 2: 1, 3: 2, 4: 3}  # by matplotlib's code for each command
@@ -180,7 +179,7 @@ class Recorder(RendererBase):
         for (x, y), text, colour in zip(page, texts, colours.tolist(), strict=True):
             if abs(x) + abs(y) < 1e4:
                 turned = {"transform": f"rotate({-angle:g} {x} {y})"} if angle else {}
-                style = f"fill:{_colour(*colour)}"
+                style = f"fill:{_colour(*colour)};white-space:pre"
                 marks.append(["text", {"x": x, "y": y, "style": style, **turned}, printable(text)])
         weight: Any = font.get_weight()
         style = (
@@ -188,7 +187,7 @@ class Recorder(RendererBase):
             f"font-weight:{weight_dict.get(weight, weight)};text-anchor:{ANCHORS[align][0]};"
             + ("font-family:monospace" if "monospace" in font.get_family() else FONTS)
         )
-        self._add(gc, ["g", {"style": f"{style};{AS_WRITTEN}"}, marks])
+        self._add(gc, ["g", {"style": f"{style};font-variant-ligatures:none"}, marks])
 
     def draw_text(
         self,

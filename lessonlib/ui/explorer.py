@@ -61,11 +61,13 @@ class Explorer:
         self.view = PictureView(view) if isinstance(view, Picture) else HtmlView(view)
         self.scene = self.view.scene
         self.error: Exception | None = None
-        self._setting = self._elsewhere = False
+        self._setting = False
+        self._drawn_at: list[Any] = []
+        self._elsewhere = False  # whether the view was last drawn for other values
         self._slow: set[str] = set()  # controls that have led to a slow frame
         self.inputs = {name: c.build(_label(name)) for name, c in controls.items()}
         for widget in self.inputs.values():
-            widget.observe(self._redraw, "value")
+            widget.observe(self._moved, ["value", "index"])  # two options may be equal
         self.buttons = {name: self._preset_button(name) for name in self.presets}
         self.stage = Stage(self.scene, list(self.inputs.values()), self._frames_ahead)
         rows = [
@@ -137,15 +139,17 @@ class Explorer:
         button.on_click(lambda _: self._move(self.presets[name]))
         return button
 
-    def _redraw(self, _change: Any = None) -> None:
-        if self._setting:
-            return
+    def _moved(self, _change: Any) -> None:
+        if not self._setting and self.positions != self._drawn_at:
+            self._redraw()
+
+    def _redraw(self) -> None:
         positions, started = self.positions, time.perf_counter()
         try:
             frame, self.error = self.view.frame(self._values_at(positions)), None
         except Exception as error:
             frame, self.error = _error_frame(error), error
-        self._elsewhere = False
+        self._drawn_at, self._elsewhere = positions, False
         self._quick = time.perf_counter() - started < SLOW
         self.stage.show(positions, frame)
         self._offer()

@@ -52,6 +52,7 @@ export function stage(parent, scene) {
   if (scene.backdrop) {
     for (const layer of [backdrop, moving]) {
       layer.setAttribute("viewBox", `0 0 ${scene.width} ${scene.height}`);
+      layer.ariaHidden = "true"; // the alt text and the caption speak for them
     }
     patch(backdrop, scene.backdrop);
     picture.ariaLabel = scene.alt;

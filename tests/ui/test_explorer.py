@@ -153,6 +153,12 @@ def test_a_control_that_turns_out_slow_is_no_longer_worked_ahead(clock):
     assert ask_ahead(explorer, [0, 1]) == {} and list(ask_ahead(explorer, [1, 0])) == [(1, 0)]
 
 
+def test_a_move_between_equal_options_is_answered():
+    explorer = explore(card, title=Choice(["the", "cat", "the"]))
+    explorer.inputs["title"].set_state({"index": 2})
+    assert "the" in sent(explorer)["html"] and explorer.positions == [2]
+
+
 def test_a_control_lists_its_stops():
     assert stops(Slider(-0.3, 0.3, 0)) == [-0.3, -0.2, -0.1, 0, 0.1, 0.2, 0.3]
     assert stops(Slider(0, 5, 0, step=2)) == [0, 2, 4, 5]
