@@ -83,20 +83,20 @@ function newSlide(...contents) {
   return slide;
 }
 
-const slotFor = (picture) => make("div", { className: "slot", picture });
+const slotFor = (picture, again = false) => make("div", { className: "slot", picture, again });
 
 function place(content) {
   const block = isPicture(content) ? slotFor(content) : content;
   const picture = discusses.get(content);
-  const fresh = () => newSlide(...(picture ? [slotFor(picture)] : []), block);
+  const fresh = () => newSlide(...(picture ? [slotFor(picture, true)] : []), block);
   const slide = slides.at(-1);
   const last = slide?.lastElementChild;
   const opens = /^H[12]$/.test(block.tagName);
   if (opens) heading = block.textContent;
   const lacksPicture = picture && !slide.contains(picture);
-  if (!slide || lacksPicture || (!isHeading(last) && (opens || isVote(block) || isVote(last) || isTask(block)))) {
-    return fresh();
-  }
+  const asksAgain = block.matches(".prompt") && slide?.querySelector(".answer");
+  const breaks = last && (opens || asksAgain || isVote(block) || isVote(last) || isTask(block));
+  if (!slide || lacksPicture || (breaks && !isHeading(last))) return fresh();
   slide.append(block);
   const belongs = isHeading(last) || (block.picture && isTask(last));
   if (belongs || shrinkToFit(slide, 0.85)) return;
@@ -117,14 +117,17 @@ blocks.forEach(place);
 slides.forEach((slide, n) => {
   shrinkToFit(slide, 0.2);
   slide.dataset.number = `${n + 1} / ${slides.length}`;
-  // The explanation under a picture to explore waits for the next step too.
-  if ([...slide.children].some(isTask) && !slide.querySelector(".answer")) {
-    slide.querySelectorAll(".slot ~ :not(.output)").forEach((block) => block.classList.add("answer"));
+  // Words that follow an answer, or a picture to explore, would give it away.
+  const explores = [...slide.children].some(isTask) && !slide.querySelector(".answer");
+  for (const block of slide.querySelectorAll(`${explores ? ".slot" : ".answer"} ~ :is(p, ul, ol, blockquote)`)) {
+    block.classList.add("answer");
   }
 });
 explorers.forEach((explorer) => explorer.reset());
 
-const holdsBack = (slide) => slide.querySelector(".answer") && !slide.firstElementChild.matches(".answer, .slot:has(+ .answer)");
+// A slide whose news begins with an answer is the next step already.
+const holdsBack = (slide) =>
+  slide.querySelector(".answer") && ![...slide.children].find((block) => !block.again).matches(".answer");
 const steps = slides.flatMap((slide) => [...(holdsBack(slide) ? [[slide, false]] : []), [slide, true]]);
 let position = 0;
 function turnTo(wanted) {
