@@ -495,7 +495,7 @@ TASKS = [
     ),
     Question(
         "too_good",
-        prompt="A friend's training loss and validation loss both fall to 0.01 within a hundred "
+        prompt="A friend's training loss and validation loss both fall below 0.1 in a hundred "
         "steps. Yet the model writes one token over and over. What is the likeliest cause?",
         options=[
             "It has overfitted",

@@ -1,0 +1,73 @@
+"""The race of FFN variants on real text."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from lessonlib.experiments.race import PUBLISHED, Race, verdict
+from lessonlib.plots.marks import boxes, dots, grid_axes, key, labels, log_axis
+from lessonlib.plots.picture import Frame, picture
+from lessonlib.plots.style import BLUE, GREY, INK, ORANGE, RED, look
+
+
+@picture("Validation loss against learning rate, a line per variant, with its best marked.", 3.1)
+def rates(figure: Figure, race: Race) -> Frame:
+    axes = figure.subplots()
+    log_axis(axes, "x", race.candidates)
+    axes.set(title="Choosing each variant's rate", xlabel="learning rate", ylabel="validation loss")
+    axes.grid()
+    for series, (name, losses) in enumerate(race.trials.items()):
+        axes.plot(race.candidates, losses, linewidth=1.6, label=name, **look(series))
+        dots(axes, race.rates[name], min(losses), color=look(series)["color"], clip_on=False)
+    figure.legend(loc="outside right center")
+    limits = axes.get_ylim()
+
+    def frame(rate: float) -> str:
+        column = race.candidates.index(rate)
+        axes.plot([rate, rate], limits, color=INK, linewidth=1, clip_on=False)
+        order = sorted(race.trials, key=lambda name: race.trials[name][column])
+        return f"With a rate of {rate:g} for all, from best to worst: {', '.join(order)}."
+
+    return frame
+
+
+@picture("Each variant's test loss minus a rival's, with its interval and the published gap.", 3.5)
+def gaps(figure: Figure, race: Race) -> Frame:
+    axes, verdicts = figure.subplots(1, 2, width_ratios=[3.5, 1], sharey=True)
+    names = list(race.runs)
+    grid_axes(verdicts, names, [], xlim=(0, 1))
+    reach = 1.4 * np.ptp([race.losses(name).mean() for name in names])
+    axes.set(title="Test loss minus the rival's", xlabel="lower is better", xlim=(-reach, reach))
+    axes.axvline(0, color=INK, linewidth=1)
+    axes.grid()
+    paper: dict[str, Any] = {"marker": "D", "color": ORANGE, "markersize": 6}
+    key(
+        figure,
+        {
+            "ours, with its 95% interval": {"marker": "o", "color": GREY, "markerfacecolor": INK},
+            "published": paper | {"linestyle": ""},
+        },
+    )
+
+    def frame(seeds: int, rival: str, allow_for_many_looks: bool) -> str:
+        others = [name for name in names if name != rival]
+        rows = np.array([names.index(name) for name in others])
+        looks = len(others) if allow_for_many_looks else 1
+        found = [race.difference(name, rival, looks, seeds) for name in others]
+        words = [verdict(gap) for gap in found]
+        colours = [{"better": BLUE, "worse": RED}.get(word, GREY) for word in words]
+        estimate, low, high = np.clip(found, -reach, reach).T
+        boxes(axes, low, high, rows - 0.07, rows + 0.07, facecolors=colours, zorder=3)
+        dots(axes, estimate, rows)
+        if both := [name for name in others if {name, rival} <= PUBLISHED.keys()]:
+            published = [PUBLISHED[name] - PUBLISHED[rival] for name in both]
+            dots(axes, published, [names.index(name) + 0.3 for name in both], **paper)
+        labels(verdicts, 0, rows, words, align="left", color=colours)
+        labels(verdicts, 0, names.index(rival), ["the rival"], align="left")
+        return (
+            f"Against {rival}, with {seeds} seeds: {words.count('better')} better, "
+            f"{words.count('worse')} worse, {words.count('no clear difference')} unclear."
+        )
+
+    return frame

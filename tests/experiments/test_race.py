@@ -1,0 +1,58 @@
+import dataclasses
+
+import joblib
+import numpy as np
+import pytest
+from scipy import stats
+
+from lessonlib.data import prose
+from lessonlib.experiments import race
+from lessonlib.experiments.language_runs import LanguageRun
+from lessonlib.models.byte_pairs import tokenise
+from lessonlib.models.language import Plan
+
+TINY = Plan(width=8, hidden=12, depth=1, heads=2, length=8, batch=8, steps=15)
+
+
+@pytest.fixture(scope="module")
+def corpus():
+    return tokenise(prose.split(prose.python_manual()[:15_000]))
+
+
+def test_the_stored_race_was_made_by_todays_training_code(corpus):
+    stored = race.stored_race()
+    assert "changed" not in stored.origin(corpus), "run python -m lessonlib.experiments.race"
+    assert stored.plan == Plan()
+    assert "changed" in dataclasses.replace(stored, code="older").origin(corpus)
+
+
+def test_rates_are_chosen_without_the_test_text_and_the_origin_is_told(corpus, tmp_path):
+    other = corpus._replace(test=corpus.test[::-1])
+    with joblib.parallel_config("sequential"):
+        first, second = (
+            race.race(text, ["swiglu", np.sin], [0, 1], [1e-6, 0.03, 1e6], TINY, tmp_path)
+            for text in (corpus, other)
+        )
+    assert first.rates == {"swiglu": 0.03, "sin": 0.03}
+    assert first.trials == second.trials
+    assert not np.array_equal(first.losses("sin"), second.losses("sin"))
+    assert "the very text" in first.origin(corpus) and "another text" in first.origin(other)
+
+
+def test_a_gap_is_a_paired_t_interval_and_lower_is_better():
+    gaps = np.array([-0.05, -0.04, -0.06, -0.045])
+    runs = {
+        name: [LanguageRun(1, [], [3 + shift, 4 + shift] * 10) for shift in shifts]
+        for name, shifts in {"relu": np.zeros(4), "mine": gaps}.items()
+    }
+    found = dataclasses.replace(race.stored_race(), runs=runs)
+    gap = found.difference("mine", "relu")
+    assert gap[1:] == pytest.approx(stats.ttest_1samp(gaps, 0).confidence_interval())
+    assert race.verdict(gap) == "better"
+    assert race.verdict(found.difference("relu", "mine")) == "worse"
+
+
+def test_one_seed_is_refused_before_any_training(corpus, tmp_path):
+    with pytest.raises(ValueError, match="two seeds"):
+        race.race(corpus, ["relu"], seeds=[0], cache=tmp_path)
+    assert not list(tmp_path.iterdir())
