@@ -17,8 +17,9 @@ HANDBOOK_WEIGHT = 3  # its questions are few, and the most like those that peopl
 OFF_TOPIC_WEIGHT = {ENCODER: 1, WORDS: 3}  # matching words is more easily fooled
 PROVENANCE = (
     "Written by benchmarks/refit_documents.py. Fitted on XQuAD's even-numbered articles (Artetxe "
-    "et al., 2020), CLINC150's out-of-scope training and validation questions (Larson et al., 2019), "
-    "and the model-labelled off-topic and handbook validation questions that are bundled."
+    "et al., 2020), CLINC150's out-of-scope training and validation questions (Larson et al., "
+    "2019), and the model-labelled off-topic and handbook validation questions that are "
+    "bundled."
 )
 
 

@@ -81,11 +81,11 @@ class SectionSearch(Search):
     def best_sentence(self, question: str, passage: Passage) -> str:
         """Of the section's most relevant chunk."""
         (found,), _ = self.chunks([question])
-        chunk = next(
-            self.index.passages[c] for c in found if self.sections[self.owners[c]] == passage
-        )
+        best = next(c for c in found if self.sections[self.owners[c]] == passage)
+        chunk, subject = self.index.passages[best], self.sections[self.owners[best]].subject
         choices = [s for s in sentences(passage.text) if s in chunk] or sentences(passage.text)
-        return choices[index(choices, WORDS, self.index.reranker).search(question, 1)[0]]
+        search = index([subject + choice for choice in choices], WORDS, self.index.reranker)
+        return choices[search.search(question, 1)[0]]
 
 
 @cache

@@ -80,12 +80,14 @@ class DocumentStudy:
     def threshold(self) -> float:
         return self._fitted_on(slice(None))
 
-    @property
-    def answered(self) -> Array:
+    def _thresholds(self) -> Array:
         """Cross-validated: each question meets a threshold that was fitted without it."""
         fold = np.arange(len(self.covered)) % FOLDS
-        thresholds = np.array([self._fitted_on(fold != k) for k in range(FOLDS)])
-        return is_answered(self.validation.confidence, thresholds[fold])
+        return np.array([self._fitted_on(fold != k) for k in range(FOLDS)])[fold]
+
+    @property
+    def answered(self) -> Array:
+        return is_answered(self.validation.confidence, self._thresholds())
 
     @property
     def verdict(self) -> str:
@@ -141,20 +143,20 @@ class DocumentStudy:
 
     def outcomes(self) -> list[dict[str, Any]]:
         """A row for each question."""
-        return [
-            {"question": text, "expected": label or "(not covered)", "best found": said}
-            | {"relevance": round(float(relevance), 2)}
-            | {
-                "outcome": ("right" if right else "wrong")
-                if answered
-                else "missed"
-                if label
-                else "rightly silent"
-            }
-            for text, label, said, relevance, right, answered in zip(
-                *self.validation, self.answered, strict=True
+        rows, judged = [], zip(*self.validation, self._thresholds(), self.answered, strict=True)
+        for text, label, said, relevance, right, threshold, answered in judged:
+            silence = "missed" if label else "rightly silent"
+            rows.append(
+                {
+                    "question": text,
+                    "expected": label or "(not covered)",
+                    "best found": said,
+                    "relevance": round(float(relevance), 2),
+                    "threshold": round(float(threshold), 2) if threshold <= 1 else "never",
+                    "outcome": ("right" if right else "wrong") if answered else silence,
+                }
             )
-        ]
+        return rows
 
     def failures(self) -> list[dict[str, Any]]:
         """Wrong answers and covered questions that got none, the surest first."""

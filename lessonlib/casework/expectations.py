@@ -15,6 +15,7 @@ from lessonlib.data.text import plain
 MOST_QUESTIONS = 1_000
 UNCOVERED = {"", "none", "not covered", "n/a", "-"}
 SECTION_COLUMNS = ["section", "heading", "source", "passage", "expected", "answer"]
+NEEDED = 'The header row needs the columns "question" and "section".'
 
 Asked = str | Path | Iterable[Sequence[str | None]]  # a spreadsheet, or rows
 
@@ -31,10 +32,11 @@ def _spreadsheet(path: Path, sheet: str | None) -> dict[int, Sequence[str | None
     tries = [find_layout(sheets, Layout(sheet, label=name)) for name in SECTION_COLUMNS]
     layout, problem = next((each for each in tries if not each[1]), tries[0])
     if problem:
-        needed = 'The header row needs the columns "question" and "section".'
-        raise Refusal(problem if layout.sheet is None else f"{problem.splitlines()[0]} {needed}")
+        raise Refusal(problem if layout.sheet is None else f"{problem.splitlines()[0]} {NEEDED}")
     header, rows, _ = rows_of(sheets[str(layout.sheet)], layout)
     category = next((n for n, name in enumerate(header, 1) if plain(name) == "category"), None)
+    if category == layout.text:
+        raise Refusal(NEEDED)
     columns = (layout.text, layout.label, category)
     return {number: [cell(cells, column) for column in columns] for number, cells in rows.items()}
 
@@ -70,6 +72,7 @@ def expectations(
         for name in (*s.headings, s.title, s.source, s.file, Path(s.file).name):
             places.setdefault(wording(name), set()).add(s)
     found: dict[str, Expectation] = {}
+    spellings: dict[str, str] = {}  # of each category, the first
     for number, row in rows.items():
         if isinstance(row, str) or len(row) not in (2, 3):
             raise Refusal(f"Row {number} should be (question, section) or have a category too.")
@@ -83,9 +86,9 @@ def expectations(
                 f'Row {number} expects "{section:.80}", but no heading, file or sentence of these '
                 "documents has those words. Are the questions written for other documents?"
             )
-        this = Expectation(
-            question, section, category or ("covered" if needs else "not covered"), needs
-        )
+        category = category or ("covered" if needs else "not covered")
+        category = spellings.setdefault(wording(category), category)
+        this = Expectation(question, section, category, needs)
         if found.setdefault(wording(question), this).needs != needs:
             raise Refusal(f"Row {number} repeats an earlier question, but expects another section.")
     if not found:

@@ -46,7 +46,7 @@ def confidence(classifier: Classifier, texts: Sequence[str]) -> Array:
     return classifier.confidence(texts) * (familiarity(classifier, texts) >= LEAST_FAMILIAR)
 
 
-def is_answered(confidence: Array, threshold: float) -> Array:
+def is_answered(confidence: Array, threshold: Array | float) -> Array:
     return (confidence >= threshold) & (confidence > 0)
 
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from ctypes import create_string_buffer
+from itertools import pairwise
 from typing import NamedTuple
 
 import pypdfium2 as pdfium
@@ -18,11 +19,13 @@ from lessonlib.data.sections import CELLS, UNMARKED, Block, looks_like_heading
 MOST_PAGES = 2_000
 LARGER = 1.12  # than the body text, for a heading
 PARAGRAPH_GAP, CELL_GAP = 1.8, 1.6  # from line to line and from word to word, in font sizes
+ROW_GAP = 3
 
 
 class _Line(NamedTuple):
     text: str
     page: int
+    starts: list[float]  # of its cells, from the left
     height: float  # on the page
     size: float
     bold: bool
@@ -42,17 +45,19 @@ def _lines(letters: pdfium.PdfTextPage, page: int) -> Iterator[_Line]:
     for line in re.finditer(r"\S(?:[^\r\n]*\S)?", content):
         first, last = _style(letters, line.start()), _style(letters, line.end() - 1)
         size, words, edge = min(first[0], last[0]), list[str](), math.inf
+        starts: list[float] = []
         for word in re.finditer(r"\S+", line[0]):
             left = letters.get_charbox(line.start() + word.start(), loose=True)[0]
             after_bullet = len(words) == 2 and re.fullmatch(r"\W|o|\w+[.)]", words[1])
             is_new_cell = left - edge > CELL_GAP * size and not after_bullet
+            starts += [left] * (is_new_cell or not words)
             words += [CELLS if is_new_cell else " ", word[0]]
             edge = letters.get_charbox(line.start() + word.end() - 1, loose=True)[2]
         text = re.sub("[\x02\ufffe]", "", "".join(words))  # where a word was hyphenated
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").strip()
         height = letters.get_charbox(line.start(), loose=True)[1]
         if text and not re.search(r"(?:\. ?){5}\s*\w+$", text):  # not a table of contents
-            yield _Line(text, page, height, size, first[1] and last[1])
+            yield _Line(text, page, starts, height, size, first[1] and last[1])
 
 
 def _without_margins(pages: list[list[_Line]]) -> list[_Line]:
@@ -65,6 +70,20 @@ def _without_margins(pages: list[list[_Line]]) -> list[_Line]:
     seen = Counter(p for lines in by_height for p in set(map(place, lines[:2] + lines[-2:])))
     least = max(3, len(pages) / 2)
     return [line for lines in pages for line in lines if seen[place(line)] < least]
+
+
+def _whole_rows(lines: list[_Line]) -> list[_Line]:
+    """A line just under a table's row, and to the right of its start, is from a cell that wraps."""
+    joined = lines[:1]
+    for above, line in pairwise(lines):
+        row = joined[-1]
+        is_near = line.page == above.page and abs(above.height - line.height) < ROW_GAP * line.size
+        if CELLS in row.text and is_near and line.starts[0] > row.starts[0] + ROW_GAP * line.size:
+            glue = " " if abs(line.starts[0] - above.starts[-1]) < line.size else CELLS
+            joined[-1] = row._replace(text=row.text + glue + line.text)
+        else:
+            joined.append(line)
+    return joined
 
 
 def _blocks(lines: list[_Line]) -> Iterator[Block]:
@@ -120,4 +139,4 @@ def pdf_blocks(content: bytes) -> tuple[list[Block], str]:
         raise Refusal("It has no text, and may be a scan. Run text recognition (OCR) on it first.")
     blank = sorted(set(range(1, len(pages) + 1)) - {line.page for line in lines})
     remark = f"These pages have no text, and may be scans: {some_of(blank)}. The rest was read."
-    return list(_blocks(lines)), remark if blank else ""
+    return list(_blocks(_whole_rows(lines))), remark if blank else ""

@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, zip_longest
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -39,11 +39,14 @@ class Section(Passage):
     def file(self) -> str:
         return self.department
 
+    @property
+    def subject(self) -> str:
+        """The nearest headings. They lead each chunk, whose sentences may never name it."""
+        return "".join(f"{heading}. " for heading in self.headings[-2:])
+
     def chunks(self, words: int) -> list[str]:
-        """Each begins with the nearest headings, since its sentences may never name the subject."""
-        subject = "".join(f"{heading}. " for heading in self.headings[-2:])
         blocks = map(Block, self.text.split("\n\n"))
-        return [subject + _joined(part) for part in _pack(blocks, words)]
+        return [self.subject + _joined(part) for part in _pack(blocks, words)]
 
 
 def size(text: str) -> int:
@@ -51,7 +54,9 @@ def size(text: str) -> int:
 
 
 def looks_like_heading(line: str) -> bool:
-    return size(line) <= 10 and bool(re.fullmatch(r"(?=.*[^\W\d])\w[^|\n]*[^.,;!\s]", line))
+    """A few words, with a letter among them, in which no sentence ends."""
+    pattern = r"(?=.*[^\W\d])(?!.*[^\W\d]{4}[.!] )\w[^|\n]*[^.,;!\s]"
+    return size(line) <= 10 and bool(re.fullmatch(pattern, line))
 
 
 def _joined(blocks: list[Block]) -> str:
@@ -106,7 +111,7 @@ def _pack(blocks: Iterable[Block], most: int) -> list[list[Block]]:
 def _under_headings(blocks: list[Block]) -> Iterator[tuple[tuple[str, ...], list[Block]]]:
     above: list[Block] = []
     body: list[Block] = []
-    for block, following in zip(blocks, [*blocks[1:], None], strict=True):
+    for block, following in zip_longest(blocks, blocks[1:]):
         # A heading with nothing under it is kept as text, so that no words are lost.
         heads = following and not 0 < following.level <= block.level
         is_heading = block.level and heads and len(block.text) <= LONGEST_HEADING

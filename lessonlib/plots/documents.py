@@ -26,7 +26,7 @@ def chunk_cosines(
     axes.axvspan(
         ends[answer] - lengths[answer], ends[answer], color=ORANGE, alpha=0.25, linewidth=0
     )
-    entries = {
+    entries: dict[str, dict[str, object]] = {
         "the sentence that answers": {"color": ORANGE, "alpha": 0.25},
         "its chunk": {"color": BLUE},
         "other chunks": {"color": GREY},

@@ -1,0 +1,102 @@
+"""`from_documents`, from files to a cited reply."""
+
+import pytest
+
+from lessonlib import assistant, data
+from lessonlib.assistant import documents, encoder
+from lessonlib.assistant.two_part import halves
+from lessonlib.models.pretrained import Model
+from lessonlib.ui import show_reply
+
+ENCODERS = ["words", pytest.param(documents.ENCODER, marks=pytest.mark.real_models)]
+
+
+@pytest.fixture(scope="module", params=ENCODERS)
+def helper(request):
+    return assistant.from_documents(data.handbook_documents(), request.param)
+
+
+def test_a_reply_quotes_marks_and_cites(helper):
+    reply = helper.ask("Is a taxi allowed to the airport?")
+    assert reply.passage.text.startswith("Use public transport")
+    assert "can. **A taxi is allowed to and from an airport, or after 9 pm.** Train" in str(reply)
+    assert reply.text.endswith('Source: Finance.html, "Finance > Taxis and trains"')
+    scored = [(stage.name, stage.activation) for stage in reply.stages if stage.score]
+    assert scored == [("retrieve", "sigmoid"), ("verify", "sigmoid")]
+
+
+def test_a_comparison_cites_both_sections(helper):
+    reply = helper.ask("How do sick leave and annual leave differ?")
+    assert [quote.passage.headings[-1] for quote in reply.quotes] == ["Sick leave", "Annual leave"]
+    assert len(helper.ask("Is Sunday overtime paid more than weekday overtime?").quotes) == 1
+
+
+@pytest.mark.parametrize("question", ["", "???", "leave " * 200, "How do cats and dogs differ?"])
+def test_it_abstains(helper, question):
+    reply = helper.ask(question)
+    assert reply.passage is None and not reply.quotes
+
+
+@pytest.mark.parametrize(
+    ("question", "parts"),
+    [
+        ("What's the difference between hotels and flights?", ["hotels", "flights"]),
+        ("How does sick leave differ from annual leave?", ["sick leave", "annual leave"]),
+        ("VPN vs. wifi", ["vpn", "wifi"]),
+        ("When is payday, and how is it paid?", ["when is payday", "how is it paid?"]),
+        ("Are parking and tolls covered?", []),
+    ],
+)
+def test_halves(question, parts):
+    assert halves(question) == parts
+
+
+def test_one_short_file_is_enough_and_its_text_stays_text(tmp_path):
+    (file := tmp_path / "a.txt").write_text("Badges cost <img src=x onerror=go()> $5 and `$10`.")
+    shown = show_reply(assistant.from_documents(file, "words").ask("Badges cost?", accept=0)).html
+    assert "<mark>Badges cost &lt;img src=x onerror=go()&gt; $5 and `$10`.</mark>" in shown
+    assert "<img" not in shown
+
+
+def test_files_that_were_not_read_are_named_in_a_warning(tmp_path):
+    (tmp_path / "a.md").write_text("Badges are free.")
+    (tmp_path / "b.pdf").write_text("no")
+    with pytest.warns(UserWarning, match=r"b\.pdf: It is damaged"):
+        assert list(assistant.from_documents(tmp_path, "words").skipped) == ["b.pdf"]
+
+
+@pytest.mark.parametrize("setting", [{"encoder": "other/model"}, {"accept": 50}, {"accept": -1}])
+def test_bad_settings_are_refused(setting):
+    with pytest.raises(ValueError, match=r"fitted for|from 0 to 1"):
+        assistant.from_documents(data.handbook_documents(), **setting)
+
+
+def test_missing_models_are_reported_and_not_replaced(monkeypatch):
+    def absent(name):
+        raise OSError(f"{name} is not on this machine.")
+
+    monkeypatch.setattr(documents, "model", absent)
+    with pytest.raises(OSError, match=r'not on this machine.*encoder="words"'):
+        assistant.from_documents(data.handbook_documents())
+
+
+@pytest.mark.real_models
+def test_a_second_run_encodes_only_what_changed(tmp_path, monkeypatch):
+    monkeypatch.setenv("LESSONLIB_VECTORS", str(vectors := tmp_path / "vectors"))
+    encoded, embed = [], Model.embed
+    monkeypatch.setattr(Model, "embed", lambda m, t, role: encoded.extend(t) or embed(m, t, role))
+
+    def run(text):
+        (tmp_path / "a.md").write_text(f"Badges are blue.\n\n# Lockers\n{text}")
+        encoder._remembered.cache_clear()  # as in a new process
+        encoded.clear()
+        assistant.from_documents(tmp_path / "a.md")
+        return encoded
+
+    assert len(run("They are free.")) == 2
+    assert run("They cost 5 euros.") == ["Lockers. They cost 5 euros."]
+    assert b"Badges" not in (vectors / "version-1.sqlite").read_bytes()
+
+    (vectors / "version-1.sqlite").write_text("damaged " * 99)
+    with pytest.warns(UserWarning, match="Delete that folder"):
+        assert len(run("They are free.")) == 2
