@@ -136,7 +136,8 @@ _SHOWN = {
         "targets not shifted", "targets shifted backwards", "one target per window",
         "targets wrap round", "only the last position scored", "leak taken for progress",
     ],
-    Place("16", "3. The loss, and which way is down", "Sure and wrong"): ["right token not lowered"],
+    Place("16", "3. The loss, and which way is down",
+        "Sure and wrong"): ["right token not lowered"],
     Place("16", "4. A baseline to beat", "Almost none"): [
         "no smoothing", "a mean hides a zero share", "zero share costs a little",
     ],

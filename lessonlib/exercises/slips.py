@@ -88,9 +88,10 @@ _SLIPS = [
     ("broadcast|shape mismatch|boolean index did not|cannot reshape|with a sequence|cannot assign|"
      "dimensional input", "", _SHAPES, "Print the `.shape` of each array on this line."),
     ("out of (bounds|range)", "", "index out of range",
-     "A position lies past the end. Positions start at 0, and the first index picks the row."),
+     "A position lies past the end. Positions run from 0 to the length less 1, on each axis."),
     ("as indices|valid indices|indices must be|as an integer|scalar index", "",
-     "not a whole number", "A position or a count must be one whole number, and this is not."),
+     "not a whole number", "A position or a count must be one whole number. `/` gives a fraction "
+     "where `//` does not, and an array of them needs a loop."),
     ("invalid index to scalar|not subscriptable|not iterable|has no len|0-d|unsized|"
      "item assignment", "", "one number for an array",
      "This line treats a single value as an array: it has no `len`, and no entries to pick or "
@@ -110,6 +111,8 @@ _SLIPS = [
      "`x = x / y`, which make a new array."),
     ("^AttributeError: module '(.+?)' has no attribute '(\\w+)'", "", "no such function",
      "There is no `{1}` in `{0}`."),
+    ("'dict' object has no attribute '(\\w+)'", "", "a dot for a key",
+     'This is a dict. Its entries are picked with square brackets: `["{0}"]`.'),
     ("^AttributeError: .*attribute '(\\w+)'", "", "no such method",
      "This value has no `.{0}`. Many of NumPy's functions are written `np.name(x)` only."),
     ("^KeyError: (.*)", "", "no such key",

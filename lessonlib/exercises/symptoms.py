@@ -18,7 +18,7 @@ def no_result(trial: Trial, returns: Sequence[str]) -> Mistake:
         feedback = "It prints its result, so the caller gets None. Use `return` instead of `print`."
         return Mistake("print for return", feedback)
     if value is None:
-        return Mistake("no return", "Does every path through your function end in a `return`?")
+        return Mistake("no return", "On this input your function ends without reaching a `return`.")
     if callable(value):
         return Mistake("function not called", "You return a function. Call it, with brackets.")
     if returns:
@@ -81,7 +81,9 @@ def symptoms(trials: Sequence[Trial], returns: Sequence[str], is_curve: bool) ->
         if not all(t.got and same(t.got[n], t.expected[n]) for t in trials)
     ]
     if len(faulty) == 1:
-        yield Mistake(f"{faulty[0]} is wrong", f"Only the {faulty[0]} is wrong. The rest is right.")
+        yield Mistake(
+            f"{faulty[0]} is wrong", f"Only one value is wrong: {faulty[0]}. The rest is right."
+        )
     results = [(t.got[0], t.expected[0]) for t in trials if t.got]
     if returns or not results:
         return

@@ -51,6 +51,7 @@ def test_starting_weights(it):
     ]:
         assert 0.5 < np.min(level) <= np.max(level) < 2
     assert 0.2 < np.min(it.sizes(1, "tanh")) < 1
+    assert np.min(it.sizes(2, "tanh")) > 2 * np.min(it.sizes(1, "tanh"))
     assert it.sizes(0.05, "tanh")[1][0] < 1e-4
     assert it.sizes(2, "ReLU", True)[0][-1] > 10
     for gain in np.arange(1, 41) / 10:

@@ -76,7 +76,7 @@ def test_11_positions_likeness_and_the_head_that_is_no_pronoun_head():
         it.turned(pair, 8) @ it.turned(pair, 7)
     )
     _, leave, screen, ram = it.vectors @ it.vectors[0]
-    assert leave > screen + 0.25 and ram > leave - 0.05
+    assert leave > screen + 0.25 and ram > leave
     assert list(it.maps[0, 2, 2:].argmax(-1)[:-1]) == list(range(1, len(it.tokens) - 2))
     right = [
         it.weight_on(s, "it", a)[it.best] > it.weight_on(s, "it", b)[it.best]

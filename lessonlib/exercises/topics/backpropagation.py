@@ -486,6 +486,7 @@ TASKS = [
         prompt="A ReLU layer has 50 inputs. "
         "What spread should its starting weights have, by He's rule?",
         answer=0.2,
+        tolerance=0.02,
         mistakes={
             0.04: ("variance for spread", "That is the variance. The spread is its square root."),
             50**-0.5: ("Xavier for He", "That is a gain of 1. ReLU zeroes half of the signal."),

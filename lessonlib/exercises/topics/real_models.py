@@ -108,6 +108,26 @@ TASKS = [
         reasoning="Padding rows hold ordinary-looking numbers, "
         "so they must be left out by the mask.",
     ),
+    Question(
+        "found_a_head",
+        prompt='You search 72 heads, and in one of them "it" looks mostly at "invoice". '
+        "What have you shown?",
+        options=[
+            "That head works out what pronouns mean",
+            'The model has understood what "it" means',
+            "Only that: it needs testing on other sentences",
+        ],
+        answer="c",
+        mistakes={
+            "a": ("one example proves a role", "What simpler habit would give the same picture?"),
+            "b": (
+                "attention read as understanding",
+                "Weights do not show what is done with a value.",
+            ),
+        },
+        hints=["You picked the best of 72.", "What did the control sentences show?"],
+        reasoning="A search always has a winner. A claim needs cases that could have refuted it.",
+    ),
     Exercise(
         "rms_norm",
         solution=rms_norm,
@@ -147,26 +167,6 @@ TASKS = [
         hints=["Root, mean, square: work from right to left.", "Last axis, with `keepdims`."],
         reasoning="It is layer norm without the centring, "
         "which saves a step and still fixes the size.",
-    ),
-    Question(
-        "found_a_head",
-        prompt='You search 72 heads, and in one of them "it" looks mostly at "invoice". '
-        "What have you shown?",
-        options=[
-            "That head works out what pronouns mean",
-            'The model has understood what "it" means',
-            "Only that: it needs testing on other sentences",
-        ],
-        answer="c",
-        mistakes={
-            "a": ("one example proves a role", "What simpler habit would give the same picture?"),
-            "b": (
-                "attention read as understanding",
-                "Weights do not show what is done with a value.",
-            ),
-        },
-        hints=["You picked the best of 72.", "What did the control sentences show?"],
-        reasoning="A search always has a winner. A claim needs cases that could have refuted it.",
     ),
     Exercise(
         "next_token_loss",
@@ -267,7 +267,7 @@ TASKS = [
     ),
     Question(
         "swap_meaning",
-        prompt="The swap made the model much worse. What follows?",
+        prompt="Swapping GELU for ReLU made the model much worse. What follows?",
         options=[
             "GELU is better than ReLU",
             "Trained weights depend on the activation that they were trained with",
