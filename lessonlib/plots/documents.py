@@ -36,7 +36,7 @@ def chunk_cosines(
     def frame(most_words: int) -> str:
         numbers, cosines = cuts[most_words]
         widths, own = np.bincount(numbers, lengths), numbers[answer]
-        right, heights = np.cumsum(widths), cosines.clip(0.005)
+        right, heights = np.cumsum(widths), cosines.clip(0.01)
         colours = [BLUE if chunk == own else GREY for chunk in range(len(widths))]
         boxes(axes, right - widths + 0.4, right - 0.4, 0, heights, facecolors=colours, zorder=2)
         labels(
