@@ -78,7 +78,9 @@ class Mover:
     def __init__(self, page, cell, link):
         self.page, self.cell, self.link, self.moves = page, cell.element_handle(), link, 0
         self.cell.evaluate("cell => cell.scrollIntoView({block: 'center'})")
-        cell.locator(".noUi-handle").first.focus()
+        cell.locator(".noUi-handle, .lessonlib-picture").first.wait_for()
+        sliders = cell.locator(".noUi-handle")
+        (sliders if sliders.count() else cell.locator("[type=radio]:checked, select")).first.focus()
 
     def move(self, delay, forget=False):
         """Returns the milliseconds, and whether the picture had to wait for the kernel."""

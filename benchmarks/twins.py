@@ -12,7 +12,7 @@ from lessonlib.names import names_in, providers
 from lessonlib.plots.picture import DPI
 from lessonlib.plots.style import STYLE
 from lessonlib.saving import HAS_FALLBACK
-from lessonlib.ui.controls import Scrubber, Slider, stops
+from lessonlib.ui.controls import Choice, Scrubber, Slider, stops
 from tests.lesson_runner import code_cells, run_cell
 
 
@@ -38,7 +38,10 @@ def explorers(lesson):
 
 
 def first_slider(explorer):
-    return next(c for c in explorer.controls.items() if isinstance(c[1], Slider | Scrubber))
+    """Or, if there is none, the first menu."""
+    controls = explorer.controls.items()
+    sliders = [each for each in controls if isinstance(each[1], Slider | Scrubber)]
+    return (sliders or [each for each in controls if isinstance(each[1], Choice)])[0]
 
 
 def ours(lesson, number):
@@ -72,6 +75,8 @@ def theirs(lesson, number):
 
     explorer = explorers(lesson)[number]
     name, control = first_slider(explorer)
+    if type(control) is Choice:  # JupyterLab takes the arrow keys from plain radio buttons
+        control = Scrubber(control.options)
     slider, picture, values = control.build(name), explorer.view.canvas.picture, explorer.values
     slider.value = values[name]
 
