@@ -4,8 +4,6 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import nbformat
-
 from lessonlib.classroom import frames
 from lessonlib.classroom.publishing import publish
 from lessonlib.course import lessons
@@ -14,7 +12,7 @@ from tests.frames import texts
 
 @cache
 def stored_frames(path):
-    return frames.stored(path, nbformat.read(path, as_version=4))
+    return frames.recall(path, frames.read(path))
 
 
 @cache
