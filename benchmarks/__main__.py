@@ -13,6 +13,8 @@ PARTS = [
     "checker",
     "grading",
     "slides",
+    "documents",
+    "document_speed",
 ]
 
 if unknown := set(sys.argv[1:]) - set(PARTS):

@@ -20,6 +20,7 @@ from tests.frames import extremes
 from tests.lab import CHROMIUM
 from tests.lesson_runner import UNSTEADY, code_cells, lesson, run_cell
 from tests.plugin import needs
+from tests.site import assert_frames_are_current
 
 LEAST = {"00": (1, 1, 1), "12": (2, 3, 4)}  # explorers, code exercises, questions; else (3, 4, 2)
 every_lesson = pytest.mark.parametrize("path", lessons(), ids=lambda path: path.stem)
@@ -78,6 +79,7 @@ def test_every_control_works_and_every_revealed_answer_passes(path):
     namespace = dict(namespace)
     assert {v.status for v in shown if isinstance(v, Verdict)} == {"not attempted"}
     explorers = [value for value in shown if isinstance(value, Explorer)]
+    assert_frames_are_current(path, explorers)
     for explorer in explorers:
         drive(explorer)
         explorer.set(**explorer.presets["Reset"])

@@ -96,6 +96,11 @@ _SHOWN = {
     ],
     Place("10", "3. How large is luck?"): ["gap within noise taken as a win"],
     Place("10", "5. What does it cost?", "Too demanding"): ["a winner when nothing qualifies"],
+    Place("13", "2. Search by meaning", "The whole page"): [
+        "more text taken for more evidence", "vector taken for a word list", "chunks averaged",
+    ],
+    Place("13", "3. Rerank, then decide", "Purchase order"): ["reranker taken for a search"],
+    Place("13", "4. Bring your documents", "Nearly covered"): ["tested only on covered questions"],
     Place("14", "1. One weight, by hand", "Ten times the rate"): [
         "larger steps are always quicker", "rate has no effect",
     ],

@@ -82,7 +82,7 @@ class Costs(Live):
             result = self.result()
             wanted = (result, id(result.validation), result.abstain_cost)
         except Exception:
-            self.explorer, self._drawn, self._holder.outputs = None, (), ()
+            self._clear()
             raise
         moved = self.explorer is None or self.explorer.values["wrong_cost"] != result.wrong_cost
         if wanted != self._drawn or moved:
@@ -93,7 +93,13 @@ class Costs(Live):
             f"abstention {result.abstain_cost:g}, here and in everything below."
         )
 
+    def _clear(self) -> None:
+        if self.explorer:
+            self.explorer.close()
+        self.explorer, self._drawn, self._holder.outputs = None, (), ()
+
     def _draw(self, result: Study) -> None:
+        self._clear()
         unit, tuned = result.abstain_cost or 1, result.validation
 
         def price(abstentions: float) -> float:
