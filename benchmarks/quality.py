@@ -7,7 +7,7 @@ import numpy as np
 from benchmarks.measuring import Row
 from lessonlib import assistant, data
 from lessonlib.data import public
-from lessonlib.data.records import Question
+from lessonlib.data.records import LabelledQuestion
 from lessonlib.models.names import ENCODER, RERANKER
 from lessonlib.nn.decisions import answer_costs, cheapest_threshold
 from lessonlib.nn.metrics import accuracy, indicators, precision_recall_f1
@@ -65,7 +65,9 @@ def answering(label, encoder):
     for name, retry in (("cost", helper.retry), ("cost with no retry", helper.accept)):
         costs = answer_costs(*tried.outcomes(helper.accept, retry), wrong=3, abstain=1)
         yield Row(f"{title}: {name}", "per 100 questions", 100 * costs.mean())
-    strangers = [Question(text, 0) for text in public.clinc150(out_of_scope=True).test.texts]
+    strangers = [
+        LabelledQuestion(text, 0) for text in public.clinc150(out_of_scope=True).test.texts
+    ]
     answered, _ = helper.attempts(strangers).outcomes(helper.accept, helper.retry)
     yield Row(f"{title}: CLINC150's out-of-scope questions answered", "%", 100 * answered.mean())
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from lessonlib.assistant.pipeline import Pipeline
 from lessonlib.assistant.writing import Writer
-from lessonlib.data.records import Question
+from lessonlib.data.records import LabelledQuestion
 from lessonlib.data.text import sentences, split_words
 from lessonlib.nn.metrics import ratio
 from lessonlib.progress import with_progress
@@ -14,7 +14,7 @@ from lessonlib.progress import with_progress
 
 def evaluate(
     assistant: Pipeline,
-    questions: Sequence[Question],
+    questions: Sequence[LabelledQuestion],
     accept: float | None = None,
     writer: Writer | None = None,
 ) -> dict[str, float]:

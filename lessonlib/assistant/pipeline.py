@@ -14,7 +14,7 @@ from lessonlib.assistant.understanding import LONGEST_QUESTION, fit_router, obje
 from lessonlib.assistant.verification import Verifier
 from lessonlib.assistant.writing import Writer, quote, write_with_model
 from lessonlib.data.bundled import off_topic
-from lessonlib.data.records import Corpus, Passage, Question
+from lessonlib.data.records import Corpus, LabelledQuestion, Passage
 from lessonlib.data.text import split_words
 from lessonlib.nn.decisions import require_costs
 
@@ -71,7 +71,7 @@ class Pipeline:
     accept: float = 1
     retry: float = 1
 
-    def attempts(self, questions: Sequence[Question]) -> Attempts:
+    def attempts(self, questions: Sequence[LabelledQuestion]) -> Attempts:
         """Run both searches on labelled questions, so that any thresholds can be tried on them."""
         texts = [question.text[:LONGEST_QUESTION] for question in questions]
         found = zip(*(search.best(texts) for search in self.searches), strict=True)

@@ -9,7 +9,7 @@ import numpy as np
 from lessonlib.assistant.encoder import WORDS
 from lessonlib.assistant.retrieval import RERANKED, Index, combine, index
 from lessonlib.data.bundled import off_topic
-from lessonlib.data.records import Passage, Question
+from lessonlib.data.records import LabelledQuestion, Passage
 from lessonlib.models.names import RERANKER
 from lessonlib.nn.activations import sigmoid
 from lessonlib.nn.arrays import Array
@@ -84,7 +84,7 @@ def _lead(scores: Array) -> Array:
     return scores - np.where(scores == best, runner_up, best)
 
 
-def fit_relevance(trials: Sequence[tuple[Index, Sequence[Question]]]) -> SigmoidHead:
+def fit_relevance(trials: Sequence[tuple[Index, Sequence[LabelledQuestion]]]) -> SigmoidHead:
     """Learn from each index's candidates for the questions beside it, and for off-topic ones."""
     features, right = [], []
     for number, (search, labelled) in enumerate(trials):
@@ -99,7 +99,7 @@ class FirstSearch(Search):
     """Match the question against the passages themselves. A pretrained encoder brings reranking."""
 
     def __init__(
-        self, passages: Sequence[Passage], train: Sequence[Question], encoder: str
+        self, passages: Sequence[Passage], train: Sequence[LabelledQuestion], encoder: str
     ) -> None:
         reranker = None if encoder == WORDS else RERANKER
         search = index([passage.searchable for passage in passages], encoder, reranker)
@@ -110,9 +110,9 @@ class SecondSearch(Search):
     """The retry: also match the wording of earlier questions about each passage."""
 
     def __init__(
-        self, passages: Sequence[Passage], train: Sequence[Question], encoder: str
+        self, passages: Sequence[Passage], train: Sequence[LabelledQuestion], encoder: str
     ) -> None:
-        def widened(earlier: Sequence[Question]) -> Index:
+        def widened(earlier: Sequence[LabelledQuestion]) -> Index:
             texts = [passage.searchable for passage in passages]
             for question in earlier:
                 if question.passage is not None:

@@ -3,7 +3,7 @@
 from collections.abc import Container, Sequence
 
 from lessonlib.assistant.classifier import Classifier, fit
-from lessonlib.data.records import Passage, Question
+from lessonlib.data.records import LabelledQuestion, Passage
 from lessonlib.data.text import split_words
 
 LONGEST_QUESTION = 500  # characters
@@ -22,7 +22,7 @@ def objection(question: str, known_words: Container[str]) -> str | None:
 
 
 def fit_router(
-    passages: Sequence[Passage], train: Sequence[Question], encoder: str
+    passages: Sequence[Passage], train: Sequence[LabelledQuestion], encoder: str
 ) -> Classifier | None:
     """A softmax over the departments, if there are several to choose from."""
     if len({passage.department for passage in passages}) < 2:

@@ -7,24 +7,26 @@ from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from lessonlib.data.records import Corpus, Passage, Question
+from lessonlib.data.records import Corpus, LabelledQuestion, Passage
 
 
 def _rows(name: str) -> list[dict[str, str]]:
     return list(csv.DictReader(files(__package__).joinpath(name).read_text("utf-8").splitlines()))
 
 
-def off_topic() -> list[Question]:
+def off_topic() -> list[LabelledQuestion]:
     """Questions that no handbook covers: general knowledge, small talk, and some too vague."""
     lines = files(__package__).joinpath("off_topic_questions.txt").read_text("utf-8").splitlines()
-    return [Question(text, family, category="off topic") for family, text in enumerate(lines)]
+    return [
+        LabelledQuestion(text, family, category="off topic") for family, text in enumerate(lines)
+    ]
 
 
 def handbook() -> Corpus:
     corpus = Corpus([Passage(**row) for row in _rows("handbook_passages.csv")], [], [], [])
     positions = {passage.title: position for position, passage in enumerate(corpus.passages)}
     for row in _rows("handbook_questions.csv"):
-        question = Question(
+        question = LabelledQuestion(
             text=row["text"],
             family=int(row["family"]),
             passage=positions[row["passage"]] if row["passage"] else None,

@@ -9,7 +9,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from lessonlib.data.records import Corpus, Labelled, Passage, Question, Splits
+from lessonlib.data.records import Corpus, Labelled, LabelledQuestion, Passage, Splits
 
 _GITHUB = "https://raw.githubusercontent.com"
 SOURCES = {
@@ -81,7 +81,7 @@ def xquad(withhold: bool = False) -> Corpus:
         if covered:
             corpus.passages.append(Passage(title, title, paragraph["context"]))
         splits[number % 5] += [
-            Question(asked["question"], number // 2, position, department)
+            LabelledQuestion(asked["question"], number // 2, position, department)
             for asked in paragraph["qas"]
         ]
     return corpus

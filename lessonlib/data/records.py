@@ -31,7 +31,7 @@ class Passage:
 
 
 @dataclass(frozen=True)
-class Question:
+class LabelledQuestion:
     text: str
     family: int  # paraphrases share a family, and a family never straddles a split
     passage: int | None = None  # None: no passage covers it
@@ -43,14 +43,14 @@ class Question:
 
 class Corpus(NamedTuple):
     passages: list[Passage]
-    train: list[Question]
-    validation: list[Question]
-    test: list[Question]
+    train: list[LabelledQuestion]
+    validation: list[LabelledQuestion]
+    test: list[LabelledQuestion]
 
     def labelled_by(self, field: str) -> Splits:
         """The questions that have this label."""
 
-        def part(questions: list[Question]) -> Labelled:
+        def part(questions: list[LabelledQuestion]) -> Labelled:
             kept = [question for question in questions if getattr(question, field) is not None]
             return Labelled([q.text for q in kept], [getattr(q, field) for q in kept])
 

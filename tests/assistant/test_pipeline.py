@@ -9,7 +9,7 @@ from lessonlib.assistant.thresholds import Attempts
 from lessonlib.assistant.verification import FILLER, Verifier, sentences
 from lessonlib.assistant.writing import write_with_model
 from lessonlib.data.bundled import off_topic
-from lessonlib.data.records import Corpus, Passage, Question
+from lessonlib.data.records import Corpus, LabelledQuestion, Passage
 from lessonlib.data.text import split_words
 from lessonlib.ui import show_reply
 
@@ -182,10 +182,10 @@ def test_thresholds_respect_the_costs_even_if_validation_shows_no_error():
         ({}, {"wrong_cost": -3}, "Costs must be"),
         ({}, {"abstain_cost": np.nan}, "Costs must be"),
         ({"validation": []}, {}, "no validation questions"),
-        ({"validation": [Question("Why?", 0)]}, {}, "no validation questions"),
+        ({"validation": [LabelledQuestion("Why?", 0)]}, {}, "no validation questions"),
         ({"train": []}, {}, "no training questions"),
         ({"passages": HANDBOOK.passages[:1]}, {}, "two passages"),
-        ({"train": [Question("Why?", 0, passage=-1)]}, {}, "cites passage -1"),
+        ({"train": [LabelledQuestion("Why?", 0, passage=-1)]}, {}, "cites passage -1"),
     ],
 )
 def test_what_cannot_be_fitted_is_refused(change, costs, words):
@@ -201,5 +201,5 @@ def test_one_department_needs_no_router():
 
 def test_a_tiny_corpus_fits_and_stays_on_topic():
     passages = [Passage("HR", "Leave", "Leave is 25 days."), Passage("IT", "Wifi", "Use the VPN.")]
-    asked = [Question("How much leave?", 0, 0), Question("Which VPN?", 0, 1)]
+    asked = [LabelledQuestion("How much leave?", 0, 0), LabelledQuestion("Which VPN?", 0, 1)]
     assert Assistant(Corpus(passages, asked, asked, [])).ask("Why is the sky blue?").passage is None
