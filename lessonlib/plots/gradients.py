@@ -97,7 +97,7 @@ def gradient_by_layer(
         "alpha": 0.5,
         "zorder": 1.9,
     }  # SiLU can lie right on top of ReLU
-    looks = {name: look(name) | (wide if name == "relu" else {}) for name in names}
+    looks: dict[str, Any] = {name: look(name) | (wide if name == "relu" else {}) for name in names}
     key(figure, {ACTIVATIONS[name].label: looks[name] for name in names})
 
     def frame(depth: int, weight_scale: float) -> str:

@@ -30,16 +30,10 @@ def rotary(figure: Figure, turned: Callable[..., Array]) -> Frame:
         query, key = turned(start, query_place), turned(start, key_place)
         for name, tip, colour, width in [("query", query, RED, 5), ("key", key, BLUE, 2.2)]:
             circle.plot([0, tip[0]], [0, tip[1]], color=colour, linewidth=width)
-            labels(
-                circle,
-                *(1.25 * tip + [0, 0.09 if name == "query" else -0.09]),
-                [name],
-                color=colour,
-            )
+            lift = 0.09 if name == "query" else -0.09  # the two can point the same way
+            labels(circle, 1.25 * tip[0], 1.25 * tip[1] + lift, [name], color=colour)
         dots(scores, query_place - key_place, query @ key, markersize=11)
-        return (
-            f"Places {query_place} and {key_place} give a score of {round(query @ key, 2) + 0:.2f}."
-        )
+        return f"Places {query_place} and {key_place} give a score of {round(float(query @ key), 2) + 0:.2f}."
 
     return frame
 
