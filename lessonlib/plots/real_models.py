@@ -33,7 +33,8 @@ def rotary(figure: Figure, turned: Callable[..., Array]) -> Frame:
             lift = 0.09 if name == "query" else -0.09  # the two can point the same way
             labels(circle, 1.25 * tip[0], 1.25 * tip[1] + lift, [name], color=colour)
         dots(scores, query_place - key_place, query @ key, markersize=11)
-        return f"Places {query_place} and {key_place} give a score of {round(float(query @ key), 2) + 0:.2f}."
+        score = round(float(query @ key), 2) + 0  # never -0
+        return f"Places {query_place} and {key_place} give a score of {score:.2f}."
 
     return frame
 
