@@ -104,7 +104,7 @@ def test_an_unlisted_mistake_gets_the_smallest_input_and_both_curves():
     verdict = get("relu").judge(lambda z: z**3 / 4)
     assert verdict.mistake is None
     assert verdict.message == "Smallest failing input: `z = [-2]`\nExpected: `[0]`\nGot: `[-2]`"
-    assert '<img src="data:image/png' in verdict._repr_html_()
+    assert 'alt="The expected curve, solid' in verdict._repr_html_()
 
 
 def test_the_plot_holds_the_learners_real_curve_however_wild():
