@@ -37,7 +37,9 @@ class Classifier:
 
     def predict(self, texts: Iterable[str]) -> list[Any]:
         """A label for each text, or a list of tags for each."""
-        logits = self.logits(texts)
+        return self._labels(self.logits(texts))
+
+    def _labels(self, logits: Array) -> list[Any]:
         if not self.multi_label:
             return [self.classes[best] for best in logits.argmax(axis=-1)]
         return [[self.classes[tag] for tag in np.flatnonzero(row)] for row in _tags_given(logits)]
@@ -49,7 +51,14 @@ class Classifier:
         encoder, the logits are first scaled by each text's likeness to its nearest training text.
         """
         texts = require_texts(texts)
+        return self._confidence(texts, self.logits(texts))
+
+    def predict_with_confidence(self, texts: Sequence[str]) -> tuple[list[Any], Array]:
+        """Both, from one encoding of the texts."""
         logits = self.logits(texts)
+        return self._labels(logits), self._confidence(texts, logits)
+
+    def _confidence(self, texts: Sequence[str], logits: Array) -> Array:
         tempered = logits / self.temperature
         if self.encoder.name != WORDS:
             tempered *= self.likeness(texts)[:, None]

@@ -10,7 +10,7 @@ import numpy as np
 
 from lessonlib.assistant.classifier import Classifier, fit
 from lessonlib.assistant.encoder import LONGEST_TEXT, WORDS, forget
-from lessonlib.casework.head import confidence
+from lessonlib.casework.head import predictions
 from lessonlib.casework.rewordings import group_rewordings
 from lessonlib.data.questions import Questions, shown
 from lessonlib.data.refusal import Refusal
@@ -88,7 +88,7 @@ def _latency_ms(head: Classifier, texts: list[str]) -> tuple[float, float]:
     for text in texts[:TIMED_QUESTIONS]:
         forget(head.encoder.name, text)  # a new question would not be in the encoder's memory
         started = time.perf_counter()
-        confidence(head, [text])
+        predictions(head, [text])
         times.append(1000 * (time.perf_counter() - started))
     return float(np.median(times)), float(np.percentile(times, 95))
 
@@ -126,9 +126,9 @@ def fit_and_try(questions: Questions, encoder: str) -> Fitted:
         )
 
     def trial(texts: list[str], labels: list[Any]) -> Trial:
-        predicted = head.predict(texts)
+        predicted, confidence = predictions(head, texts)
         right = [shown(said) == shown(label) for said, label in zip(predicted, labels, strict=True)]
-        return Trial(texts, labels, predicted, confidence(head, texts), np.array(right))
+        return Trial(texts, labels, predicted, confidence, np.array(right))
 
     trained = set(parts["train"])  # counted by group, as the test is
     firsts = [shown(questions.labels[group[0]]) for group in groups if group[0] in trained]

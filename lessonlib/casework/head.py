@@ -41,9 +41,10 @@ def familiarity(classifier: Classifier, texts: Sequence[str]) -> Array:
     return np.array([share(text) for text in texts])
 
 
-def confidence(classifier: Classifier, texts: Sequence[str]) -> Array:
-    """0 for gibberish. With no word to go on, a head would be sure of its commonest label."""
-    return classifier.confidence(texts) * (familiarity(classifier, texts) >= LEAST_FAMILIAR)
+def predictions(classifier: Classifier, texts: Sequence[str]) -> tuple[list[Any], Array]:
+    """With their confidence: 0 for gibberish, where a head would be sure of its commonest label."""
+    labels, confidence = classifier.predict_with_confidence(texts)
+    return labels, confidence * (familiarity(classifier, texts) >= LEAST_FAMILIAR)
 
 
 def is_answered(confidence: Array, threshold: Array | float) -> Array:
@@ -63,7 +64,7 @@ class Head:
         return [reply for start in starts for reply in self._answer(texts[start : start + BATCH])]
 
     def _answer(self, texts: list[str]) -> list[dict[str, Any]]:
-        labels, sure = self.classifier.predict(texts), confidence(self.classifier, texts)
+        labels, sure = predictions(self.classifier, texts)
         answered = is_answered(sure, self.threshold)
         return [
             {
