@@ -1,7 +1,5 @@
 """The folder that remembers which documents and test questions a learner chose."""
 
-from collections.abc import Callable
-from copy import copy
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +7,9 @@ from lessonlib.assistant.documents import DocumentAssistant, from_documents
 from lessonlib.casework.document_study import DocumentStudy
 from lessonlib.casework.expectations import Asked
 from lessonlib.casework.folder import CaseFolder, safe_name
+from lessonlib.casework.latest import Latest
 from lessonlib.data.bundled import handbook_documents
 from lessonlib.data.documents import files_in, read_documents
-from lessonlib.data.refusal import Refusal
 from lessonlib.data.spreadsheets import unused_name, write_new
 
 # "documents" and "questions" are paths from the notebook's folder. Empty ones mean the samples.
@@ -28,7 +26,7 @@ class Shelf:
 
     def __init__(self, path: str | Path, encoder: str) -> None:
         self.folder, self.encoder = CaseFolder(path), encoder
-        self._kept: dict[str, tuple[Any, Any]] = {}
+        self._assistant, self._study = Latest[DocumentAssistant](), Latest[DocumentStudy]()
 
     def __getitem__(self, key: str) -> Any:
         return (NEW_SHELF | self.folder["settings"])[key]
@@ -51,30 +49,17 @@ class Shelf:
     def _path(self, kind: str) -> Path:
         return self.folder.path.parent / Path(self[kind]).expanduser()
 
-    def _once(self, name: str, inputs: Any, make: Callable[[], Any]) -> Any:
-        """Failures are kept too, or every view would try a failed download again."""
-        if name not in self._kept or self._kept[name][0] != inputs:
-            try:
-                self._kept[name] = inputs, make()
-            except (Refusal, OSError) as error:
-                self._kept[name] = inputs, error
-        if isinstance(outcome := self._kept[name][1], Exception):
-            raise copy(outcome)
-        return outcome
-
     def assistant(self) -> DocumentAssistant:
         source = self._path("documents") if self["documents"] else handbook_documents()
-        return self._once(
-            "assistant",
-            _version(source),
-            lambda: from_documents(read_documents(source), self.encoder),
+        return self._assistant.get(
+            _version(source), lambda: from_documents(read_documents(source), self.encoder)
         )
 
     def study(self, listed: Asked) -> DocumentStudy:
         """On the chosen spreadsheet, or else on the `listed` questions."""
         helper, file = self.assistant(), self._path("questions")
         asked, version = (file, _version(file)) if self["questions"] else (listed, repr(listed))
-        result = self._once("study", (helper, version), lambda: DocumentStudy(helper, asked))
+        result = self._study.get((helper, version), lambda: DocumentStudy(helper, asked))
         result.wrong_cost, result.on_change = self["wrong_cost"], self.set
         return result
 

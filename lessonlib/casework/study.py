@@ -1,6 +1,5 @@
 """A head on the learner's own questions, priced at their costs: the threshold and the evidence."""
 
-from copy import copy
 from typing import Any
 
 import numpy as np
@@ -10,8 +9,8 @@ from lessonlib.assistant.encoder import WORDS
 from lessonlib.casework.fitting import FIFTHS, Fitted, Trial, fit_and_try
 from lessonlib.casework.folder import CaseFolder
 from lessonlib.casework.head import Head, is_answered
+from lessonlib.casework.latest import Latest
 from lessonlib.data.questions import LEAST_TO_JUDGE, Questions, shown
-from lessonlib.data.refusal import Refusal
 from lessonlib.experiments.intervals import Interval, mean_interval, share_interval
 from lessonlib.nn.arrays import Array
 from lessonlib.nn.decisions import abstain_threshold, answer_costs, require_costs
@@ -33,8 +32,7 @@ class Study:
     def __init__(self, source: Questions | CaseFolder, settings: dict[str, Any]) -> None:
         self.source = source
         self._tries: dict[tuple[Any, ...], tuple[dict[str, Any], Trial, Trial]] = {}
-        self._fitted_for: tuple[Questions, str] | None = None
-        self._outcome: Fitted | Exception
+        self._fitted = Latest[Fitted]()
         self._use(settings)
 
     def _use(self, settings: dict[str, Any]) -> None:
@@ -60,18 +58,10 @@ class Study:
 
     @property
     def fitted(self) -> Fitted:
-        if (wanted := (self.questions, self.encoder)) != self._fitted_for:
-            try:
-                self._outcome = fit_and_try(*wanted)
-                self._note_try(self._outcome)
-            except (Refusal, OSError) as error:  # kept, so that a failed download is tried once
-                self._outcome = error
-            self._fitted_for = wanted
-        if isinstance(self._outcome, Exception):
-            raise copy(self._outcome)  # a fresh one, with no traceback so far
-        return self._outcome
+        wanted = self.questions, self.encoder
+        return self._fitted.get(wanted, lambda: self._noted(fit_and_try(*wanted)))
 
-    def _note_try(self, fitted: Fitted) -> None:
+    def _noted(self, fitted: Fitted) -> Fitted:
         about = {
             "file": fitted.questions.name,
             "questions": fitted.groups,
@@ -81,6 +71,7 @@ class Study:
         key = *about.values(), fitted.test.confidence.tobytes()
         self._tries.pop(key, None)  # the latest comes last
         self._tries[key] = about, fitted.validation, fitted.test
+        return fitted
 
     @property
     def parts(self) -> dict[str, list[int]]:

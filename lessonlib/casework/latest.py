@@ -1,0 +1,27 @@
+"""Slow work that is done again only when its inputs change."""
+
+from collections.abc import Callable
+from copy import copy
+from typing import Generic, TypeVar
+
+from lessonlib.data.refusal import Refusal
+
+Result = TypeVar("Result")
+
+
+class Latest(Generic[Result]):
+    """Failures are kept too, or every view would try a failed download again."""
+
+    _inputs: object = None
+    _outcome: Result | Exception
+
+    def get(self, inputs: object, make: Callable[[], Result]) -> Result:
+        if inputs != self._inputs:
+            try:
+                self._outcome = make()
+            except (Refusal, OSError) as error:
+                self._outcome = error
+            self._inputs = inputs
+        if isinstance(self._outcome, Exception):
+            raise copy(self._outcome)  # a fresh one, with no traceback so far
+        return self._outcome
