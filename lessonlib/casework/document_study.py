@@ -12,7 +12,7 @@ from lessonlib.casework.expectations import Asked, expectations
 from lessonlib.casework.fitting import Trial
 from lessonlib.casework.head import is_answered
 from lessonlib.casework.page import memo_page, save_page
-from lessonlib.casework.study import share_of
+from lessonlib.casework.study import against_a_person, share_of
 from lessonlib.data.spreadsheets import write_new, xlsx_bytes
 from lessonlib.experiments.intervals import mean_interval
 from lessonlib.markup import Html, paragraph, table
@@ -99,18 +99,7 @@ class DocumentStudy:
             )
         prices = self.wrong_cost, self.abstain_cost
         costs = answer_costs(self.answered, self.validation.right, *prices)
-        cost, theirs = mean_interval(costs, 0, max(prices)), self.abstain_cost
-        outcome = (
-            "Cheaper"
-            if cost.high < theirs
-            else "Dearer"
-            if cost.low > theirs
-            else "Not clearly cheaper"
-        )
-        return (
-            f"{outcome} than passing every question to a person: {cost.in_units()} per question, "
-            f"against {theirs:.3g}."
-        )
+        return against_a_person(mean_interval(costs, 0, max(prices)), self.abstain_cost)
 
     def evidence(self) -> list[dict[str, str]]:
         answered, right = self.answered, self.validation.right

@@ -129,13 +129,9 @@ class Study:
         ours, most = self._costs(answered, self.test.right), self._most
         cost, lazy = mean_interval(ours, 0, most), self._costs(True, self.fitted.commonest_is_right)
         if lazy.mean() < self.abstain_cost:
-            rival, theirs = "always giving the commonest answer", lazy.mean()
             gap = mean_interval(ours - lazy, -self.wrong_cost, most)
-        else:
-            rival, theirs = "passing every question to a person", self.abstain_cost
-            gap = Interval(*(value - theirs for value in cost))
-        outcome = "Cheaper" if gap.high < 0 else "Dearer" if gap.low > 0 else "Not clearly cheaper"
-        return f"{outcome} than {rival}: {cost.in_units()} per question, against {theirs:.3g}."
+            return _against("always giving the commonest answer", lazy.mean(), cost, gap)
+        return against_a_person(cost, self.abstain_cost)
 
     def evidence(self) -> list[dict[str, str]]:
         if self.too_thin:
@@ -205,6 +201,16 @@ class Study:
 
     def __repr__(self) -> str:
         return f"From {self.questions.name}. {self.verdict}"
+
+
+def _against(rival: str, theirs: float, cost: Interval, gap: Interval) -> str:
+    outcome = "Cheaper" if gap.high < 0 else "Dearer" if gap.low > 0 else "Not clearly cheaper"
+    return f"{outcome} than {rival}: {cost.in_units()} per question, against {theirs:.3g}."
+
+
+def against_a_person(cost: Interval, abstain_cost: float) -> str:
+    gap = Interval(*(value - abstain_cost for value in cost))
+    return _against("passing every question to a person", abstain_cost, cost, gap)
 
 
 def share_of(hits: Array) -> Interval:
