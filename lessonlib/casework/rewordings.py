@@ -8,6 +8,7 @@ import regex
 from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import connected_components
 
+from lessonlib.assistant.words import count_items
 from lessonlib.data.text import split_words
 from lessonlib.nn.arrays import Array
 
@@ -29,14 +30,9 @@ def letter_runs(word: str) -> list[str]:
     return [f" {word} "[i : i + 4] for i in range(max(1, len(word) - 1))]
 
 
-def _counts(rows: Iterable[Iterable[str]], columns: dict[str, int]) -> csr_array:
+def _occurrences(rows: Iterable[Iterable[str]], columns: dict[str, int]) -> csr_array:
     """Which items occur in each row."""
-    found = [sorted({columns.setdefault(item, len(columns)) for item in row}) for row in rows]
-    ends = np.cumsum([0, *map(len, found)])
-    items = np.fromiter((item for row in found for item in row), np.int32, ends[-1])
-    return csr_array(
-        (np.ones(len(items), np.float32), items, ends), (len(found), len(columns) or 1)
-    )
+    return count_items(rows, columns, grow=True).sign()
 
 
 def _rarity(table: csr_array) -> Array:
@@ -91,13 +87,13 @@ def group_rewordings(texts: Sequence[str], given: Sequence[str]) -> Array:
     kept = np.flatnonzero((links[1][0] == links[1][1]) & np.array(list(map(bool, wordings))))
 
     words: dict[str, int] = {}
-    uses = _counts((wordings[n].split() for n in kept), words)
-    worth = dict(zip(words, (_rarity(uses) ** 2).tolist(), strict=False))
+    uses = _occurrences((wordings[n].split() for n in kept), words)
+    worth = dict(zip(words, (_rarity(uses) ** 2).tolist(), strict=True))
     cores = [max(found, key=lambda c: sum(map(worth.__getitem__, c))) for found in clauses]
     links.append(_equal([" ".join(core) if len(core) > 2 else "" for core in cores]))
 
     if words:
-        vectors = uses @ _counts(map(letter_runs, words), {})
+        vectors = uses @ _occurrences(map(letter_runs, words), {})
         vectors.sort_indices()
         vectors.data[:] = 1
         vectors.data = _rarity(vectors)[vectors.indices]
