@@ -94,8 +94,7 @@ def _latency_ms(head: Classifier, texts: list[str]) -> tuple[float, float]:
 
 
 def _require_usable(questions: Questions) -> None:
-    texts = dict(zip(questions.rows, questions.texts, strict=True)) | questions.unlabelled
-    if long := [row for row, text in texts.items() if len(text) > LONGEST_TEXT]:
+    if long := [row for row, text in questions.by_row.items() if len(text) > LONGEST_TEXT]:
         problem = f"Row {long[0]} is longer than {LONGEST_TEXT:,} characters, the limit."
     elif len(questions.distinct) < len(FIFTHS):
         problem = f"The data is too thin: only {len(questions.distinct)} different questions."

@@ -16,6 +16,10 @@ from lessonlib.progress import with_progress
 __all__ = ["memo", "save_memo", "save_predictions", "unused_name"]
 
 CLASSES_SHOWN = 6
+COLUMNS = (
+    "row", "question", "prediction", "confidence", "decision", "label", "used for",
+    "right or wrong", "file",
+)  # fmt: skip
 
 
 def _design(study: Study) -> Html:
@@ -69,9 +73,13 @@ def _limits(study: Study) -> Html:
 
 def memo(study: Study, title: str, kinds: Mapping[str, str], decision: str) -> Html:
     """`kinds` maps example questions to their kinds; `decision` is the author's own conclusion."""
-    sections = {"Question types, and a first design for each": table(designs_for(kinds))}
-    tested = {"The model that was tested": _design, "Evidence": _evidence, "Limits": _limits}
-    sections = (sections if kinds else {}) | {name: part(study) for name, part in tested.items()}
+    designs = "Question types, and a first design for each"
+    sections = {designs: table(designs_for(kinds))} if kinds else {}
+    sections |= {
+        "The model that was tested": _design(study),
+        "Evidence": _evidence(study),
+        "Limits": _limits(study),
+    }
     return memo_page(title, study.questions.source, decision, study.verdict, sections)
 
 
@@ -94,12 +102,9 @@ def save_predictions(study: Study, path: str | Path, overwrite: bool = False) ->
     questions = study.questions
     used = {questions.rows[p]: name for name, positions in study.parts.items() for p in positions}
     labels = dict(zip(questions.rows, map(shown, questions.labels), strict=True))
-    texts = dict(zip(questions.rows, questions.texts, strict=True)) | questions.unlabelled
+    texts = questions.by_row
     numbers = sorted(texts)
-    rows: list[list[object]] = [
-        ["row", "question", "prediction", "confidence", "decision", "label", "used for"]
-    ]
-    rows[0] += ["right or wrong", "file"]
+    rows: list[list[object]] = [list(COLUMNS)]
     for row, answer in zip(numbers, study.answer([texts[row] for row in numbers]), strict=True):
         label, said = labels.get(row, ""), answer["prediction"]
         outcome = ("right" if said == label else "wrong") if label and said else ""

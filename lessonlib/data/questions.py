@@ -30,6 +30,11 @@ class Questions:
     def multi_label(self) -> bool:
         return isinstance(self.labels[0], list)
 
+    @property
+    def by_row(self) -> dict[int, str]:
+        """Every question in the file, labelled or not."""
+        return dict(zip(self.rows, self.texts, strict=True)) | self.unlabelled
+
     @cached_property
     def _repeats(self) -> list[list[int]]:
         repeats: dict[str, list[int]] = {}
