@@ -132,18 +132,14 @@ class DocumentAssistant(Pipeline):
             if reply.passage is None:  # half an answer would pass for a whole one
                 return Reply(reply.text, None, stages)
             quotes.append(Quote(reply.passage, reply.text))
-        return Reply("\n\n".join(map(_written, quotes)), quotes[0].passage, stages, tuple(quotes))
+        text = "\n\n".join(f"{quote.marked}\nSource: {quote.passage.source}" for quote in quotes)
+        return Reply(text, quotes[0].passage, stages, tuple(quotes))
 
     def __repr__(self) -> str:
         return repr(self.documents)
 
     def _repr_html_(self) -> str:
         return self.documents.report().html
-
-
-def _written(quote: Quote) -> str:
-    before, sentence, after = quote.in_context
-    return f"{before}**{sentence}**{after}\nSource: {quote.passage.source}"
 
 
 def from_documents(

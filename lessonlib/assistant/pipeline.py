@@ -42,6 +42,11 @@ class Quote(NamedTuple):
             else ("", self.sentence, f"\n{text}")
         )
 
+    @property
+    def marked(self) -> str:
+        before, sentence, after = self.in_context
+        return f"{before}**{sentence}**{after}"
+
 
 @dataclass(frozen=True)
 class Reply:

@@ -31,4 +31,4 @@ def _quoted(quote: "Quote") -> Html:
     marked = f"{escape(before)}<mark>{escape(sentence)}</mark>{escape(after)}"
     section = f'<div style="white-space:pre-wrap">{marked}</div>'
     shown = card(f"From {quote.passage.source}", tone="good", extra_html=section)
-    return Html(shown.html, f"{shown.text}\n{before}**{sentence}**{after}")
+    return Html(shown.html, f"{shown.text}\n{quote.marked}")
