@@ -153,7 +153,7 @@ class DocumentStudy:
         return sorted(rows, key=lambda row: -row["relevance"])
 
     def memo(self, title: str, decision: str) -> Html:
-        helper, threshold = self.assistant, self.threshold
+        helper, threshold, failures = self.assistant, self.threshold, self.failures()[:3]
         search = (
             "matching words"
             if helper.encoder == WORDS
@@ -173,9 +173,7 @@ class DocumentStudy:
         sections = {
             "The assistant that was tested": paragraph(design) + helper.documents.report(),
             "Evidence": table(self.evidence()) + table(self.per_category()),
-            "The surest failures": table(self.failures()[:3])
-            if self.failures()
-            else paragraph("None."),
+            "The surest failures": table(failures) if failures else paragraph("None."),
             "Limits": paragraph(limits),
         }
         return memo_page(title, f"From {self.name}.", decision, self.verdict, sections)

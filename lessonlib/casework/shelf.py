@@ -65,12 +65,13 @@ class Shelf:
 
     def program(self, listed: Asked) -> str:
         """The lines that make the tested assistant outside the notebook."""
-        threshold, source = self.study(listed).threshold, self["documents"]
+        result = self.study(listed)
+        threshold, source = result.threshold, self["documents"]
         arguments = [repr(source) if source else "data.handbook_documents()"]
         arguments += ['encoder="words"'] * (self.encoder == "words")
         arguments += [f"accept={threshold:.4g}" if threshold <= 1 else 'accept=float("inf")']
         return (
             f"from lessonlib import assistant{'' if source else ', data'}\n"
             f"helper = assistant.from_documents({', '.join(arguments)})\n"
-            f"print(helper.ask({self.study(listed).expected[0].question!r}))"
+            f"print(helper.ask({result.expected[0].question!r}))"
         )
