@@ -18,7 +18,10 @@ from pygments.lexers import PythonLexer
 
 def _mathml(latex: str, display: str) -> str:
     """Browsers draw MathML without any script. It adds no space after a function's name."""
-    return convert(latex.replace(r"\log ", r"\log\, "), display=display)
+    try:
+        return convert(latex.replace(r"\log ", r"\log\, "), display=display)
+    except Exception as error:  # its errors have no base class, and no text
+        raise ValueError(f"the formula ${latex}$ cannot be read") from error
 
 
 class _Renderer(IPythonRenderer):

@@ -19,7 +19,11 @@ Frames = dict[str, Any]  # an explorer's sample, by the number of its cell among
 
 
 def read(lesson: Path) -> NotebookNode:
-    return nbformat.reads(lesson.read_text(encoding="utf-8-sig"), as_version=4)
+    content = lesson.read_bytes()
+    try:
+        return nbformat.reads(content.decode("utf-8-sig"), as_version=4)
+    except Exception as error:  # nbformat lets out whatever the damage happens to cause
+        raise ValueError(f"Cannot use {lesson}: it is not a notebook, or is damaged.") from error
 
 
 def code_of(notebook: NotebookNode) -> dict[str, NotebookNode]:

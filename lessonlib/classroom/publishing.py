@@ -8,7 +8,9 @@ from importlib.resources import files as package_files
 from pathlib import Path
 from urllib.parse import quote
 
+from jupyter_client.kernelspec import NoSuchKernel
 from nbclient.exceptions import CellExecutionError, DeadKernelError
+from nbconvert.filters.markdown_mistune import InvalidNotebook
 from nbformat import NotebookNode
 from pygments.formatters import HtmlFormatter
 
@@ -117,7 +119,7 @@ def _with_results(lesson: Path, say: Callable[[str], object]) -> tuple[NotebookN
     say(f"Running {lesson.name}, since no results are stored for its code.")
     try:
         return notebook, frames.run(notebook, lesson.parent, HF_HUB_OFFLINE="1")
-    except (CellExecutionError, DeadKernelError) as error:
+    except (CellExecutionError, DeadKernelError, NoSuchKernel) as error:
         cause = f"{error.ename}: {error.evalue}" if isinstance(error, CellExecutionError) else error
         raise ValueError(f"Nothing was written: {lesson.name} stops with {cause}") from error
 
@@ -139,8 +141,11 @@ def publish(chosen: Sequence[Path], out: Path, say: Callable[[str], object] = pr
             "Slides": f"{name}.slides",
             "Next →": after,
         }
-        page = WELCOME + _relink(render(notebook, drawn, for_reader), names)
-        deck = _relink(render(notebook, drawn, for_class), set())
+        try:
+            page = WELCOME + _relink(render(notebook, drawn, for_reader), names)
+            deck = _relink(render(notebook, drawn, for_class), set())
+        except (ValueError, InvalidNotebook) as error:
+            raise ValueError(f"Cannot use {lesson}: {str(error).rstrip('.')}.") from error
         files[f"{name}.html"] = _document(titles[name], page, links=_links(links))
         links = {"Contents": "index", "Page": name}
         files[f"{name}.slides.html"] = _document(titles[name], deck, True, _links(links))

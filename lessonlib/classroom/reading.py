@@ -25,7 +25,7 @@ class Cell:
 
     def __init__(self, cell: NotebookNode, sample: dict[str, Any] | None) -> None:
         self.source, self.outputs, self.sample = cell.source, cell.outputs, sample
-        self.role = role_of(cell.metadata.get("tags", []))
+        self.role = role_of(cell.metadata.get("tags") or [])
         calls: list[tuple[str, str]] = CALL.findall(cell.source)
         setting = [(call, name) for call, name in calls if name and call in SETS_A_TASK]
         self.call, self.name = [*setting, *calls, ("", "")][0]  # what it asks of the checker

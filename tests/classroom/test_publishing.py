@@ -1,5 +1,6 @@
 """What `lessonlib slides` writes. tests/browser/test_published.py uses it."""
 
+import json
 import re
 import shutil
 
@@ -131,3 +132,32 @@ def test_edited_code_is_run_afresh_and_its_file_is_left_alone(tmp_path, capsys, 
     with pytest.raises(SystemExit):
         main(command)
     assert "mine.ipynb stops with ZeroDivisionError" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "damage, cause",
+    [
+        (lambda n: n.pop("cells"), "damaged"),
+        (lambda n: n.pop("metadata"), "damaged"),
+        (lambda n: n.pop("nbformat"), "damaged"),
+        (lambda n: n["cells"][0].pop("metadata"), "damaged"),
+        (lambda n: n["cells"].append(new_code_cell() | {"outputs": None}), "damaged"),
+        (lambda n: n["cells"].append(new_markdown_cell("$x^$")), "the formula $x^$"),
+        (lambda n: n["cells"].append(new_markdown_cell("![](attachment:a.png)")), "a.png"),
+        (
+            lambda n: n.update(
+                cells=[new_code_cell("1")],
+                metadata={"kernelspec": {"name": "gone", "display_name": "Gone"}},
+            ),
+            "No such kernel named gone",
+        ),
+    ],
+)
+def test_a_damaged_notebook_is_named_with_the_cause(damage, cause, tmp_path, capsys):
+    lesson = find_lesson("03")
+    damage(notebook := json.loads(lesson.read_bytes()))
+    (tmp_path / lesson.name).write_text(json.dumps(notebook))
+    with pytest.raises(SystemExit):
+        main(["slides", str(tmp_path), "--out", str(tmp_path / "out")])
+    said = capsys.readouterr().err.splitlines()[-1]
+    assert lesson.name in said and cause in said and not (tmp_path / "out").exists()
