@@ -8,7 +8,9 @@ from lessonlib.classroom import frames
 
 
 def refresh(path: Path) -> None:
-    notebook = nbformat.read(path, as_version=4)
+    before, notebook = path.read_bytes(), frames.read(path)
     drawn = frames.run(notebook, path.parent)
+    if path.read_bytes() != before:
+        raise ValueError(f"{path} was changed while it ran, and is left as it is. Refresh again.")
     nbformat.write(notebook, path)
     frames.store(path, notebook, drawn)
