@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from lessonlib.classroom.cells import Cell, tasks_of
-from lessonlib.classroom.matching import Handed, digest
+from lessonlib.classroom.matching import Handed, cell_digest, digest
 from lessonlib.record import Entry
 
 
@@ -42,7 +42,7 @@ def upgrade(name: str, cells: list[Cell]) -> None:
         if re.fullmatch(r"cell-\d+", cell.id):
             cell.id = hashlib.sha256(f"{Path(name).stem}:{cell.id}".encode()).hexdigest()[:8]
         if cell.cell_type == "code":
-            output = authors.get((digest(f"code\n{cell.source}"), cell.execution_count))
+            output = authors.get((cell_digest("code", cell.source), cell.execution_count))
             if output and (not cell.outputs or output == digest(shown(cell))):
                 cell.outputs, cell.execution_count = [], None
 

@@ -29,9 +29,13 @@ def digest(text: str) -> str:
     return hashlib.sha256("\n".join(lines).encode(errors="replace")).hexdigest()[:12]
 
 
+def cell_digest(kind: str, source: str) -> str:
+    return digest(f"{kind}\n{source}")
+
+
 def describe(cell: Cell) -> Handed:
     tags = list(cell.metadata.get("tags", []))
-    return Handed(cell.id, digest(f"{cell.cell_type}\n{cell.source}"), tags)
+    return Handed(cell.id, cell_digest(cell.cell_type, cell.source), tags)
 
 
 def _extend(

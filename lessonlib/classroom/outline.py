@@ -1,6 +1,5 @@
 """What a notebook contains: its cells, their roles, and the tasks that a lesson marks."""
 
-import ast
 import json
 import re
 from collections.abc import Iterable
@@ -8,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lessonlib.classroom.matching import digest
+from lessonlib.classroom.matching import cell_digest
 from lessonlib.course import checked_in
 
 ROLES = ("setup", "exercise", "question", "prediction", "personal", "display")
@@ -29,7 +28,7 @@ def role_of(tags: Iterable[str]) -> str:
 
 def _cell(cell: dict[str, Any], handed: dict[str, list[str]]) -> Cell:
     kind, source = cell["cell_type"], "".join(cell["source"]).replace("\r\n", "\n")
-    mark = digest(f"{kind}\n{source}")
+    mark = cell_digest(kind, source)
     tags = handed.get(mark) or (cell.get("metadata") or {}).get("tags") or []
     return Cell(kind, source, role_of(tags), mark, mark in handed)
 
@@ -52,18 +51,6 @@ def answered_in(source: str) -> set[str]:
     code = re.sub(r"(?m)^\s*#.*", "", source)
     defined = re.findall(r"(?m)(?:\bdef |\bimport .*?\b|^(?=\w+ *=))my_(\w+)", code)
     return {*checked_in(code), *defined}
-
-
-def presets_in(source: str) -> list[str]:
-    return [
-        ast.literal_eval(name)
-        for node in ast.walk(ast.parse(source))
-        if isinstance(node, ast.keyword)
-        and node.arg == "presets"
-        and isinstance(node.value, ast.Dict)
-        for name in node.value.keys
-        if name
-    ]
 
 
 @cache

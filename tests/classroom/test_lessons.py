@@ -1,3 +1,4 @@
+import ast
 import json
 import re
 import sys
@@ -5,9 +6,9 @@ import sys
 import pytest
 
 from lessonlib.classroom import doctor
-from lessonlib.classroom.lessons import NOTEBOOKS, lessons
-from lessonlib.classroom.outline import presets_in, read_cells
+from lessonlib.classroom.outline import read_cells
 from lessonlib.cli import main
+from lessonlib.course import NOTEBOOKS, lessons
 
 
 @pytest.mark.parametrize("lesson", lessons(), ids=lambda path: path.stem)
@@ -41,6 +42,18 @@ def test_the_doctor_passes_here_and_notices_a_missing_part(capsys, monkeypatch):
     assert said.out.count("PROBLEM") == said.out.count("To mend it: ") == 4
     assert "not-installed>=1 (not installed), numpy>=99 (found" in said.out
     assert "Traceback" not in said.out + said.err
+
+
+def presets_in(source):
+    return [
+        ast.literal_eval(name)
+        for node in ast.walk(ast.parse(source))
+        if isinstance(node, ast.keyword)
+        and node.arg == "presets"
+        and isinstance(node.value, ast.Dict)
+        for name in node.value.keys
+        if name
+    ]
 
 
 @pytest.mark.parametrize("lesson", lessons(), ids=lambda path: path.stem)
