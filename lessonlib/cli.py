@@ -4,7 +4,8 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
-from lessonlib.classroom.lessons import find_lesson, lessons, open_lab
+from lessonlib.classroom.lessons import find_lesson, open_lab
+from lessonlib.course import lessons
 
 
 def _copy(arguments: argparse.Namespace) -> Path:
@@ -36,7 +37,7 @@ def _slides(arguments: argparse.Namespace) -> None:
     chosen = lessons()
     if arguments.lesson:
         path = Path(arguments.lesson).expanduser()
-        own = [path] if path.is_file() else sorted(path.glob("[0-9][0-9]_*.ipynb"))
+        own = [path] if path.is_file() else lessons(path)
         chosen = own or [find_lesson(arguments.lesson)]
     publish(chosen, arguments.out)
 

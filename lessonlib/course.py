@@ -20,8 +20,8 @@ class Saved(NamedTuple):
     may_fail: bool
 
 
-def lessons() -> list[Path]:
-    return sorted(NOTEBOOKS.glob("[0-9][0-9]_*.ipynb"))
+def lessons(folder: Path | None = None) -> list[Path]:
+    return sorted((folder or NOTEBOOKS).glob("[0-9][0-9]_*.ipynb"))
 
 
 def sheets() -> list[Path]:

@@ -8,9 +8,7 @@ from urllib.parse import quote
 from urllib.request import ProxyHandler, Request, build_opener
 
 from lessonlib import record
-from lessonlib.course import NOTEBOOKS, lessons, saved_code, sheets
-
-__all__ = ["NOTEBOOKS", "find_lesson", "in_use", "lessons", "open_lab", "resume_url", "sheets"]
+from lessonlib.course import lessons, saved_code
 
 
 def find_lesson(name: str) -> Path:
