@@ -40,9 +40,9 @@ def _is_notebook(file: File) -> bool:
     return file.place.suffix.lower() == ".ipynb"
 
 
-def _identify(file: File) -> Notebook:
-    by_title = (each for each in lessons() if each.stem in file.place.name)
-    by_number = (each for each in lessons() if file.place.stem.endswith(each.stem[:2]))
+def _identify(file: File, course: list[Path]) -> Notebook:
+    by_title = (each for each in course if each.stem in file.place.name)
+    by_number = (each for each in course if file.place.stem.endswith(each.stem[:2]))
     named = next(by_title, None) or next(by_number, None) if _is_notebook(file) else None
     if file.path is None:
         return Notebook(named, problem=file.problem)
@@ -51,7 +51,7 @@ def _identify(file: File) -> Notebook:
     except (OSError, ValueError) as error:
         return Notebook(named, problem=f"Cannot be read: {error}.")
     names = {name for cell in code for name in answered_in(cell.source)}
-    lesson = max(lessons(), key=lambda lesson: len(names & set(marked_tasks(lesson))))
+    lesson = max(course, key=lambda lesson: len(names & set(marked_tasks(lesson))))
     if not names & set(marked_tasks(lesson)):
         return Notebook(problem="It has none of the course's exercises.")
     own = [cell.source for cell in code if not is_unedited(cell, lesson)]
@@ -123,7 +123,8 @@ def _submission(
 
 def collect(files: list[File], lesson: Path | None) -> tuple[Path, list[Submission], list[str]]:
     """The lesson being marked, a submission for each learner, and the files that are nobody's."""
-    found = {file: _identify(file) for file in files}
+    course = lessons()
+    found = {file: _identify(file, course) for file in files}
 
     def is_work(file: File) -> bool:
         return bool(found[file].lesson) or _is_notebook(file)
@@ -137,9 +138,12 @@ def collect(files: list[File], lesson: Path | None) -> tuple[Path, list[Submissi
         used = any(place.stem in found[file].words for file in around)
         return not around or used or bool(re.match(TEACHERS_FILES, place.stem))
 
-    everyone = by_learner(files, is_work)
-    learners = [each for each in everyone if not is_nobodys(each)]
-    shared = [owned for each in everyone if is_nobodys(each) for owned in each.files]
+    learners, shared = [], []
+    for each in by_learner(files, is_work):
+        if is_nobodys(each):
+            shared += each.files
+        else:
+            learners.append(each)
     lesson = lesson or _commonest_lesson(learners, found)
     submissions = [_submission(each, lesson, shared, found) for each in learners]
     return lesson, submissions, [str(owned.file.place) for owned in shared]
