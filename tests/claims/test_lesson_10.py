@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from lessonlib.course import NOTEBOOKS
 from lessonlib.exercises import get
 from lessonlib.experiments.results import ALL, CHOOSING, REPORTING, baselines, categories
-from tests.lesson_runner import variables
+from tests.lesson_runner import code_cells, variables
 
-LEADERS = ["relu", "gelu", "silu", "glu", "geglu", "swiglu"]
+LEADERS = ["relu", "gelu", "glu", "geglu", "swiglu"]
 
 
 @pytest.fixture(scope="module")
@@ -47,8 +48,11 @@ def test_four_times_the_questions_halve_the_bars_and_the_misses_stay(it):
 def test_the_table_of_large_models(it):
     large, counting = it.stored["large"].by_category(), baselines(it.task)["bag of words"]
     assert counting["overall"] == approx(0.5, abs=0.06)
-    assert large["linear"]["factual"] > 0.99 and large["linear"]["exception"] < 0.62
-    assert large["sigmoid"]["exception"] < (counting["exception"] + large["relu"]["exception"]) / 2
+    assert large["linear"]["factual"] > 0.99
+    assert large["sigmoid"]["exception"] == approx(counting["exception"], abs=0.03)
+    assert large["silu"]["exception"] < large["linear"]["exception"] - 0.1
+    rates = it.stored["large"].rates
+    assert {variant for variant in rates if rates[variant] > rates["relu"]} == {"silu", "sigmoid"}
     assert np.ptp([large[variant]["overall"] for variant in LEADERS]) < 0.025
 
 
@@ -66,13 +70,13 @@ def test_little_survives_many_looks(it):
     groups, variants = [None, *categories(it.task)], set(it.stored["large"].runs) - {"relu"}
     assert len(groups) * len(variants) == 56
     clear = {
-        (size, variant, verdict)
+        (size, variant, group, verdict)
         for size, results in it.stored.items()
         for variant in variants
         for group in groups
         if (verdict := results.difference(variant, "relu", group, 56).verdict)[:2] != "no"
     }
-    assert clear == {("large", "linear", "worse")}
+    assert clear == {("large", "sigmoid", None, "worse")}
 
 
 def test_the_choice_is_made_on_other_questions_than_are_reported(it):
@@ -90,3 +94,12 @@ def test_size_matters_more_than_the_variant_and_the_top_two_are_within_noise(it)
     second, first = sorted(it.accuracies, key=lambda name: it.accuracies[name]["overall"])[-2:]
     gap = it.stored["large"].difference(*(n.removesuffix(", large") for n in (first, second)))
     assert gap.verdict == "no clear difference"
+
+
+def test_the_saved_verdict_on_swiglu_does_not_hold_on_other_seeds(it):
+    (cell,) = (
+        c for c in code_cells(NOTEBOOKS / "10_a_fair_experiment.ipynb") if c.id == "67daad8c"
+    )
+    rows = [row.split(" | ") for row in cell.outputs[0].data["text/plain"].splitlines()[1:]]
+    assert {row[0]: row[-1] for row in rows if "no clear" not in row[-1]} == {"swiglu": "worse"}
+    assert 0 < it.stored["lesson"].difference("swiglu", "relu").estimate < 0.03

@@ -68,6 +68,14 @@ def test_the_stored_sweep_fits_todays_questions_and_is_fair():
         assert all(len(runs) >= 5 for runs in results.runs.values())
 
 
+def test_a_stale_stored_sweep_is_refused(task, monkeypatch):
+    with pytest.raises(ValueError, match="other questions"):
+        full_sweep.load(task)
+    monkeypatch.setattr(full_sweep, "fingerprint", lambda *files, data: "of other code")
+    with pytest.raises(ValueError, match="training code has changed"):
+        full_sweep.load(tasks.policy_task())
+
+
 def test_rates_are_chosen_without_the_test_questions(task, tmp_path, trained):
     shuffled = dataclasses.replace(task, test=task.test._replace(targets=task.test.targets[::-1]))
     found = [
