@@ -194,6 +194,7 @@ async function explore({ model, el }) {
     update();
   }
 
+  const removal = new AbortController();
   function adoptBox() {
     if (box || !(box = el.closest(".lessonlib-explorer"))) return;
     const row = box.firstElementChild;
@@ -201,9 +202,18 @@ async function explore({ model, el }) {
     const changes = { subtree: true, childList: true, attributeFilter: ["aria-valuenow"] };
     new MutationObserver(name).observe(row, changes);
     name();
-    // JupyterLab would take the arrow keys, to move between cells.
+    // Jupyter would take the arrow keys, to move between cells, and a click, to focus the cell.
+    // JupyterLab hears a key after its target does, and Notebook 7 before.
+    const keepArrows = ({ target, key }) => {
+      if (!row.contains(target)) return;
+      target.toggleAttribute("data-lm-suppress-shortcuts", Boolean(key?.startsWith("Arrow")));
+    };
+    addEventListener("keydown", keepArrows, { capture: true, signal: removal.signal });
     row.addEventListener("keydown", (event) => {
       if (event.key.startsWith("Arrow")) event.stopPropagation();
+    });
+    row.addEventListener("click", (event) => {
+      event.target.closest(".noUi-target")?.querySelector(".noUi-handle").focus();
     });
     for (const type of ["pointerenter", "focusin"]) box.addEventListener(type, update);
   }
@@ -233,6 +243,7 @@ async function explore({ model, el }) {
   return () => {
     inSight = false;
     sight.disconnect();
+    removal.abort();
     controls.forEach((control, n) => control.off("change:value change:index", listeners[n]));
   };
 }
