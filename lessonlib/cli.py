@@ -37,6 +37,8 @@ def _slides(arguments: argparse.Namespace) -> None:
     chosen = lessons()
     if arguments.lesson:
         path = Path(arguments.lesson).expanduser()
+        if path.parent != Path() and not path.exists():
+            raise FileNotFoundError(f"There is no file or folder {path}.")
         own = [path] if path.is_file() else lessons(path)
         chosen = own or [find_lesson(arguments.lesson)]
     publish(chosen, arguments.out)

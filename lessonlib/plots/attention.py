@@ -115,7 +115,10 @@ def scaling(figure: Figure, random_scores: Callable[[int], Array]) -> Frame:
             summary.append(
                 f"scores spread by {scores.std():.1f}, top weight {shares.max(-1).mean():.2f}"
             )
-        return f"Averaged over {len(raw)} trials. Not scaled: {summary[0]}. Scaled: {summary[1]}."
+        return (
+            f"The bars show one trial. On average over {len(raw)}, not scaled: {summary[0]}. "
+            f"Scaled: {summary[1]}."
+        )
 
     return frame
 
