@@ -68,6 +68,14 @@ DESIGNS = {
 }
 
 
+EXAMPLES = {"Who should handle this question?": "routing", "What is the hotel limit?": "factual"}
+
+
+def without_examples(sorted_questions: Mapping[str, str]) -> dict[str, str]:
+    """The learner's own questions: not those that lesson 12 starts the list with."""
+    return {text: kind for text, kind in sorted_questions.items() if EXAMPLES.get(text) != kind}
+
+
 def designs_for(sorted_questions: Mapping[str, str]) -> list[dict[str, str]]:
     """A row for each kind that occurs among questions that have been sorted into kinds."""
     examples: dict[str, str] = {}

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from lessonlib.data.columns import Layout
-from lessonlib.data.own import LARGER_SAMPLE, SAMPLE, questions_in
+from lessonlib.data.own import LARGER_SAMPLE, SAMPLE, Mends, questions_in
 from lessonlib.data.questions import Questions
 from lessonlib.data.refusal import Refusal
 from lessonlib.data.sheets import SUFFIXES, Sheet, read_sheets
@@ -21,10 +21,12 @@ NEW_CASE: dict[str, Any] = {
     "file": "The sample",  # or a path from the notebook's folder
     "refused": "",  # why the latest upload did not arrive
     "layouts": {},  # by file
-    "mended": {},
+    "mends": {},  # by file
+    "mended": {},  # mends that belong to no file
     "settings": {},
     "title": "",
-    "decision": "",
+    "decisions": {},  # by file
+    "decision": "",  # one that belongs to no file yet
 }
 
 
@@ -94,6 +96,32 @@ class CaseFolder:
     def pick(self, choices: Mapping[str, Any]) -> None:
         self.update(layouts=self["layouts"] | {self["file"]: dict(choices)})
 
+    @property
+    def mends(self) -> Mends:
+        """This file's own. Until it has any it borrows all, so that adding rows loses no work."""
+        notes = self._notes()
+        if notes["file"] in notes["mends"]:
+            return notes["mends"][notes["file"]]
+        borrowed: dict[str, Any] = {}
+        for mends in [notes["mended"], *notes["mends"].values()]:
+            borrowed |= {text: borrowed.get(text, {}) | new for text, new in mends.items()}
+        return borrowed
+
+    def set_mends(self, mends: Mends) -> None:
+        self.update(mends=self["mends"] | {self["file"]: mends})
+
+    def decide(self, subject: str, title: str, decision: str) -> None:
+        """With no `subject`, the decision waits for the next one that has none."""
+        if subject:
+            self.update(title=title, decisions=self["decisions"] | {subject: decision})
+        else:
+            self.update(title=title, decision=decision)
+
+    def decision_on(self, subject: str) -> str:
+        if subject and (waiting := self["decision"]) and not self["decisions"].get(subject):
+            self.update(decision="", decisions=self["decisions"] | {subject: waiting})
+        return self["decisions"].get(subject, "") if subject else self["decision"]
+
     def _version(self) -> tuple[Path, int, int]:
         if self["refused"]:
             raise Refusal(self["refused"])
@@ -106,7 +134,7 @@ class CaseFolder:
 
     def current(self) -> Questions:
         """The same object for as long as the file, its layout and the mends stay the same."""
-        return _or_raise(_questions(self._version(), json.dumps([self.choices, self["mended"]])))
+        return _or_raise(_questions(self._version(), json.dumps([self.choices, self.mends])))
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):

@@ -6,6 +6,7 @@ from pathlib import Path
 from lessonlib.assistant.classifier import TAG_THRESHOLD
 from lessonlib.assistant.encoder import WORDS
 from lessonlib.casework.discovery import designs_for
+from lessonlib.casework.fitting import FIFTHS
 from lessonlib.casework.page import memo_page, save_page
 from lessonlib.casework.study import Study
 from lessonlib.data.questions import shown
@@ -43,12 +44,36 @@ def _design(study: Study) -> Html:
     )
 
 
+def _counts(study: Study) -> str:
+    rows, different = len(study.questions.texts), study.fitted.groups
+    train, tuned, tested = (len(study.parts[name]) for name in ("train", "validation", "test"))
+    shares = ""
+    if different >= len(FIFTHS):  # fewer are split by row
+        shares = (
+            f": {different - tuned - tested:,} to train on, {tuned:,} to set the temperature and "
+            f"threshold, and {tested:,} to test"
+        )
+    counts = (
+        f"The file has {rows:,} labelled rows. With repeats and rewordings counted as one, they "
+        f"hold {different:,} different questions{shares}."
+    )
+    if rows == different:
+        return counts
+    counts += (
+        f" In rows, that is {train:,} for training, rewordings included, and one for each of the "
+        f"{tuned + tested:,} questions held out."
+    )
+    if unused := rows - train - tuned - tested:
+        counts += (
+            f" That leaves {unused:,} unused: repeats, conflicting labels or rewordings of "
+            "held-out questions."
+        )
+    return counts
+
+
 def _evidence(study: Study) -> Html:
-    sizes = {name: len(positions) for name, positions in study.parts.items()}
     content = paragraph(
-        f"Trained on {sizes['train']:,} questions, calibrated and thresholded on "
-        f"{sizes['validation']:,}, tested on {sizes['test']:,}. With rewordings counted as one, "
-        f"the file has {study.fitted.groups:,} questions, and each is scored at most once. "
+        f"{_counts(study)} "
         f"One answer takes {study.latency_ms[0]:.1f} ms "
         f"(95th percentile {study.latency_ms[1]:.1f} ms) on the machine that wrote this."
     )

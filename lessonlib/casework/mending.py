@@ -45,7 +45,8 @@ def doubtful_labels(fitted: Fitted) -> dict[int, str]:
 
 def mend(folder: CaseFolder, questions: Questions, labels: Mapping[int, Any]) -> None:
     """Remember a new label for each position. The learner's file is left as it is."""
-    mended = {text: dict(changes) for text, changes in folder["mended"].items()}
+    present = set(map(wording, questions.texts))
+    mended = {text: dict(changes) for text, changes in folder.mends.items() if text in present}
     for position, new in labels.items():
         changes = mended.setdefault(wording(questions.texts[position]), {})
         old = shown(questions.labels[position])
@@ -53,4 +54,4 @@ def mend(folder: CaseFolder, questions: Questions, labels: Mapping[int, Any]) ->
             changes[in_file] = new
             if in_file == shown(new):
                 del changes[in_file]
-    folder.update(mended=mended)
+    folder.set_mends(mended)

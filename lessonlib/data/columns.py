@@ -14,6 +14,8 @@ NAMES = {
         "type",
     },
 }  # fmt: skip
+# These also head IDs, notes and lists of categories, so they count only when no other name does.
+VAGUE_TEXT_NAMES = {"description", "detail", "summary", "issue"}
 PLAINEST_NAMES = {"question", "text", "label"}
 GROUP_NAME = "question group"  # "group" alone often means a team
 NEVER_LABELS = {"id", "no", "nr", "number", "date", "time", "name", "author", "user", "email"}
@@ -135,6 +137,13 @@ def _could_be(role: str, heading: str, values: list[str]) -> bool:
     )
 
 
+def _could_be_vague_text(heading: str, values: list[str]) -> bool:
+    words = _name(heading)
+    is_named = 0 < len(words) <= 3 and _is_usual(words[-1], VAGUE_TEXT_NAMES)
+    is_varied = len(set(map(plain, values))) > len(values) / 2
+    return is_named and is_varied and _could_be("text", heading, values)
+
+
 def find_layout(sheets: dict[str, Sheet], layout: Layout) -> tuple[Layout, str]:
     """Fill in what has only one sensible reading. Also returns what is left to ask, if anything.
 
@@ -156,13 +165,19 @@ def find_layout(sheets: dict[str, Sheet], layout: Layout) -> tuple[Layout, str]:
 
     found = {role: _candidates(cells, layout, role) for role in NAMES}
     filled = [n for n, heading in enumerate(cells, 1) if heading]
+
+    def values(column: int) -> list[str]:
+        below = (cell(row, column) for n, row in sheet.top if n > number and row != cells)
+        return list(filter(None, below))
+
     for role, other in (("text", "label"), ("label", "text")):
         rest = [n for n in filled if n not in found[other]]
         is_open = not found[role] and getattr(layout, role) is None
-        if is_open and len(rest) == 1 and _candidates(cells, layout, other, longest=1):
-            values = [cell(row, rest[0]) for n, row in sheet.top if n > number and row != cells]
-            if _could_be(role, cell(cells, rest[0]), list(filter(None, values))):
-                found[role] = rest
+        is_last = len(rest) == 1 and _candidates(cells, layout, other, longest=1)
+        if is_open and is_last and _could_be(role, cell(cells, rest[0]), values(rest[0])):
+            found[role] = rest
+        elif is_open and role == "text" and number:
+            found[role] = [n for n in rest if _could_be_vague_text(cell(cells, n), values(n))]
     groups = _named(cells, GROUP_NAME if layout.group is None else layout.group)
     text, label = (columns[0] if len(columns) == 1 else None for columns in found.values())
     settled = Layout(name, number, text, label, groups[0] if groups else 0)

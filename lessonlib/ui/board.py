@@ -1,15 +1,18 @@
 """A study on screen: its results, the controls that change it, and the memo that is saved."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import ipywidgets as widgets
 
+from lessonlib.casework.discovery import without_examples
 from lessonlib.casework.folder import CaseFolder
 from lessonlib.casework.memo import memo, save_predictions
 from lessonlib.casework.page import save_page
 from lessonlib.casework.study import Study
+from lessonlib.data.questions import some_of
 from lessonlib.data.spreadsheets import unused_names
 from lessonlib.markup import Html, paragraph
 from lessonlib.plots.costs import priced_answers
@@ -140,11 +143,10 @@ class Memo(Live):
         kinds: Callable[[], Mapping[str, str]] = dict,
     ) -> None:
         self.result, self.kinds, self.folder = result, kinds, folder
-        typed = {name: folder[name] for name in ("title", "decision")}
-        self.form = MemoForm(self._pressed, place=str(folder.path), **typed)
-        self.form.observe(self._typed, ["title", "decision"])
+        self.form = MemoForm(self._pressed, place=str(folder.path), title=folder["title"])
+        self.form.observe(self._typed, "typed")
         self.outcome = widgets.HTML()
-        super().__init__("The memo", self._render, self.form, self.outcome)
+        super().__init__("The memo", self._page, self.form, self.outcome)
         self.view.layout.border, self.view.layout.padding = "1px solid #888", "0 16px 12px"
 
     @property
@@ -152,7 +154,31 @@ class Memo(Live):
         return self.form.title.strip() or "Decision memo"
 
     def _render(self) -> Html:
-        return memo(self.result(), self.title, self.kinds(), self.form.decision)
+        return memo(self.result(), self.title, without_examples(self.kinds()), self.form.decision)
+
+    def _subject(self) -> str:
+        """What a decision is about: the chosen file, or else whatever the study is named after."""
+        source = getattr(self.result(), "source", None)
+        return source["file"] if isinstance(source, CaseFolder) else self.result().name
+
+    def _fill_form(self) -> None:
+        subject = self.form.subject
+        with suppress(Exception):  # the page says why there is no study
+            subject = self._subject()
+        decision = self.folder.decision_on(subject)
+        others = [
+            name for name, text in self.folder["decisions"].items() if text and name != subject
+        ]
+        note = (
+            f"What you decided on {some_of(others)} is kept, and returns when you choose it again."
+        )
+        with self.form.hold_sync():
+            self.form.subject, self.form.decision = subject, decision
+            self.form.note = note if others else ""
+
+    def _page(self) -> Html:
+        self._fill_form()
+        return self._render()
 
     def show(self, content: Html) -> None:
         if content != self.content:
@@ -160,9 +186,11 @@ class Memo(Live):
         super().show(content)
 
     def _typed(self, _: Any) -> None:
+        typed = self.form.typed
+        self.form.title = typed["title"]
+        self.folder.decide(typed["subject"], typed["title"], typed["decision"])
+        self.form.kept = typed
         self.refresh()
-        self.folder.update(title=self.form.title, decision=self.form.decision)
-        self.form.kept = [self.form.title, self.form.decision]
 
     def _pressed(self) -> None:
         self.outcome.value = outcome_of(self._save).html
@@ -173,7 +201,7 @@ class Memo(Live):
     def _save(self) -> str:
         seen = self.content
         refresh_all()
-        if (now := self._render()) != seen:  # the file was edited on disk, say
+        if (now := self._page()) != seen:  # the file was edited on disk, say
             raise ValueError("The results have just changed. Read them, and press Save again.")
         beside = self.folder.path.parent
         page, rows = unused_names(beside / "memo.html", beside / "predictions.xlsx")

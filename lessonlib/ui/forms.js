@@ -63,28 +63,47 @@ function memo(model) {
   const style = `display:block;width:100%;max-width:840px;box-sizing:border-box;margin:2px 0 8px;
     padding:4px 8px;font:inherit;color:inherit;background:transparent;border:1px solid #888`;
   const title = make("input", { value: model.get("title"), style });
-  const decision = make("textarea", { value: model.get("decision"), rows: 4, style });
+  const decision = make("textarea", { rows: 4, style });
   decision.placeholder = "What do you recommend, why, and what would change your mind?";
-  const typed = () => ({ title: title.value, decision: decision.value });
-  const place = `lessonlib memo ${model.get("place")}`;
+  // JupyterLab cancels every line break inside a cell, from a listener that it adds after this one.
+  decision.addEventListener("beforeinput", (event) => {
+    if (event.inputType === "insertLineBreak") event.stopImmediatePropagation();
+  });
+  decision.onkeydown = ({ key }) => // or Shift+Enter would also run the cell
+    decision.toggleAttribute("data-lm-suppress-shortcuts", key === "Enter");
+  const note = make("div", { style: "margin-bottom:8px" });
+  const typed = () => ({
+    subject: model.get("subject"),
+    title: title.value,
+    decision: decision.value,
+  });
+  const place = (subject) => `lessonlib memo ${model.get("place")} ${subject}`;
+  const draftOn = (subject) => JSON.parse(sessionStorage.getItem(place(subject)));
   function send() {
-    sessionStorage.setItem(place, JSON.stringify(typed()));
-    model.set(typed());
+    sessionStorage.setItem(place(model.get("subject")), JSON.stringify(typed()));
+    model.set("typed", typed());
     model.save_changes();
   }
   title.oninput = decision.oninput = send;
   model.on("change:kept", () => {
-    const [keptTitle, keptDecision] = model.get("kept");
-    if (keptTitle === title.value && keptDecision === decision.value) sessionStorage.removeItem(place);
+    const kept = model.get("kept");
+    const draft = draftOn(kept.subject);
+    if (draft?.title === kept.title && draft?.decision === kept.decision)
+      sessionStorage.removeItem(place(kept.subject));
   });
-  const draft = JSON.parse(sessionStorage.getItem(place)); // typed while no kernel was listening
-  if (draft) {
+  function open() {
+    [decision.value, note.textContent] = [model.get("decision"), model.get("note")];
+    const draft = draftOn(model.get("subject")); // typed while no kernel was listening
+    if (!draft) return;
     [title.value, decision.value] = [draft.title, draft.decision];
     send();
   }
+  model.on("change:subject", open);
+  open();
   // The click carries the text, since changes are held back while the kernel is busy.
   const save = button("Save the memo and predictions", () => ask(typed(), [], "Saving."));
-  return [make("label", {}, "Title", title), make("label", {}, "Decision", decision), save, status];
+  const boxes = [make("label", {}, "Title", title), make("label", {}, "Decision", decision)];
+  return [...boxes, note, save, status];
 }
 
 export default {

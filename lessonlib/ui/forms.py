@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from anywidget import AnyWidget
-from traitlets import Bool, Int, List, Unicode
+from traitlets import Bool, Dict, Int, Unicode
 
 from lessonlib.data.sheets import MOST_BYTES, SUFFIXES
 
@@ -49,15 +49,19 @@ class Picker(_Form):
 
 
 class MemoForm(_Form):
-    """Calls `then()` when Save is pressed, with `title` and `decision` as they were typed."""
+    """Calls `then()` when Save is pressed. The Decision box is filled anew for each `subject`."""
 
     kind = Unicode("memo").tag(sync=True)
+    subject = Unicode().tag(sync=True)
     title = Unicode().tag(sync=True)
     decision = Unicode().tag(sync=True)
-    # The browser holds a draft, under the name `place`, until both texts are reported as `kept`.
+    note = Unicode().tag(sync=True)
+    # The browser sends both texts with their subject, which may have changed when they arrive.
+    typed = Dict().tag(sync=True)
+    # It holds a draft, under the name `place`, until that is reported as `kept`.
     place = Unicode().tag(sync=True)
-    kept = List(Unicode()).tag(sync=True)
+    kept = Dict().tag(sync=True)
 
     def receive(self, message: dict[str, Any], buffers: list[memoryview]) -> None:
-        self.title, self.decision = message["title"], message["decision"]
+        self.typed = message
         self.then()

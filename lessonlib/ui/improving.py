@@ -11,6 +11,7 @@ from lessonlib.casework.folder import CaseFolder
 from lessonlib.casework.mending import doubtful_labels, mend
 from lessonlib.casework.study import Study
 from lessonlib.data.questions import Questions
+from lessonlib.data.refusal import Refusal
 from lessonlib.markup import Html, card, table
 from lessonlib.models.names import ENCODER
 from lessonlib.ui.live import Live, change
@@ -24,7 +25,7 @@ class Improver(Live):
         self.buttons = {
             "more": self._button("Use the larger sample", self._use_larger_sample),
             "review": self._button("Review doubtful labels", self._review),
-            "undo": self._button("Undo my mends", lambda: self._folder().update(mended={})),
+            "undo": self._button("Undo my mends", lambda: self._folder().set_mends({})),
             "model": self._button("Use MiniLM", lambda: result().set(encoder=ENCODER)),
             "words": self._button("Use words alone", lambda: result().set(encoder=WORDS)),
         }
@@ -55,7 +56,7 @@ class Improver(Live):
         offered = {
             "more": notes and notes["file"] == "The sample" and not notes["refused"],
             "review": notes,
-            "undo": notes and any(notes["mended"].values()),
+            "undo": notes and _is_mended(notes),
             "model": result.encoder == WORDS,
             "words": result.encoder != WORDS,
         }
@@ -91,6 +92,13 @@ class Improver(Live):
         mend(self._folder(), questions, changed)
         self._reviewed |= {(questions.name, questions.rows[position]) for position in chosen}
         self._review()
+
+
+def _is_mended(folder: CaseFolder) -> bool:
+    try:
+        return bool(folder.current().mended)
+    except Refusal:
+        return False
 
 
 def _label_menu(questions: Questions, position: int) -> widgets.ValueWidget:

@@ -25,7 +25,7 @@ def test_a_large_upload_reaches_the_memo_and_survives_a_restart(tmp_path, chromi
         run_all(page)
         decision = page.get_by_label("Decision")
         save = page.get_by_role("button", name="Save the memo and predictions")
-        decision.fill("Try it for")
+        decision.fill("On the sample.")
 
         upload(page, "bad.csv", b"id,question\n1,a b\n2,c d\n")
         expect(page.get_by_text("The test, from")).to_have_count(0)
@@ -34,6 +34,9 @@ def test_a_large_upload_reaches_the_memo_and_survives_a_restart(tmp_path, chromi
 
         upload(page, "large.csv", large)
         expect(page.get_by_text("The test, from large.csv")).to_be_visible()
+        expect(decision).to_have_value("")
+        expect(page.get_by_text("What you decided on The sample is kept")).to_be_visible()
+        decision.fill("Try it for")
         page.get_by_role("button", name="A mild nuisance").click()
         expect(page.get_by_text(re.compile("wrong answer costing 2 "))).to_be_visible()
 
@@ -47,7 +50,10 @@ def test_a_large_upload_reaches_the_memo_and_survives_a_restart(tmp_path, chromi
         expect(decision).to_have_value("Try it for a")
         decision.press("End")
         decision.press_sequentially(" month.")
+        decision.press("Enter")
+        decision.press_sequentially("Then ask.")
         save.click()
         expect(page.get_by_text("Saved memo.html and predictions.xlsx")).to_be_visible()
     memo = (tmp_path / "memo.html").read_text(encoding="utf-8")
-    assert all(part in memo for part in ("From large.csv", "costing 2 ", "Try it for a month."))
+    assert all(part in memo for part in ("From large.csv", "costing 2 "))
+    assert "Try it for a month.<br>Then ask." in memo and "On the sample." not in memo

@@ -7,9 +7,11 @@ import pytest
 
 from lessonlib import data
 from lessonlib.casework.folder import CaseFolder
+from lessonlib.casework.shelf import Shelf
 from lessonlib.course import NOTEBOOKS
 from lessonlib.data.spreadsheets import csv_bytes
 from lessonlib.ui import live
+from lessonlib.ui.shelving import DocumentMemo
 from tests.lesson_runner import code_cells, run_cell
 
 LESSON = "12_your_own_assistant.ipynb"
@@ -40,7 +42,8 @@ class Lesson:
         button.receive({"name": name, "size": size or len(content)}, [])
 
     def save(self, decision=""):
-        self.shown[MEMO].form.receive({"title": "Ours", "decision": decision}, [])
+        form = self.shown[MEMO].form
+        form.receive({"subject": form.subject, "title": "Ours", "decision": decision}, [])
         return self.shown[MEMO].outcome.value
 
     def screen(self):
@@ -101,7 +104,7 @@ def test_a_file_edited_on_disk_is_shown_before_it_is_saved():
     Path("mine.csv").write_bytes(TICKETS)
     lesson = Lesson()
     lesson.names["upload"].menus["file"].value = "mine.csv"
-    lesson.shown[MEMO].form.title = "Ours"
+    lesson.shown[MEMO].form.typed = {"subject": "mine.csv", "title": "Ours", "decision": ""}
     Path("mine.csv").write_bytes(TICKETS.replace(b",HR", b",People"))
     assert "just changed" in lesson.save() and "People" in lesson.shown[MEMO].content.text
     assert "Saved memo.html" in lesson.save() and "Saved memo-2.html" in lesson.save()
@@ -122,6 +125,53 @@ def test_mends_and_more_data_change_the_evidence():
     assert "were mended" in lesson.screen()
     panel.buttons["undo"].click()
     assert result.questions.conflicts and not result.questions.mended
+    assert panel.buttons["undo"].layout.display == "none"
+    lesson.names["upload"].menus["file"].value = "The sample"
+    assert len(result.questions.mended) == mended
+
+
+def test_a_decision_stays_with_its_file():
+    lesson = Lesson()
+    memo = lesson.shown[MEMO]
+    lesson.upload("november.csv", TICKETS)
+    lesson.save("one\ntwo")
+    assert "one<br>two" in Path("memo.html").read_text(encoding="utf-8")
+    lesson.upload("december.csv", TICKETS)
+    assert memo.form.decision == "" and "november.csv is kept" in memo.form.note
+    memo.form.typed = {"subject": "my_case/november.csv", "title": "", "decision": "Sent late."}
+    assert "None has been written yet." in memo.content.text
+    tomorrow = Lesson()
+    tomorrow.names["upload"].menus["file"].value = "my_case/november.csv"
+    assert "Sent late." in tomorrow.shown[MEMO].content.text
+
+
+def test_a_decision_stays_with_its_documents():
+    shelf, asked = Shelf("mine", "words"), [("Are badges blue?", "Badges")]
+    shelf.keep("documents", "a.md", b"# Badges\nBadges are blue.")
+    memo = DocumentMemo(lambda: shelf.study(asked), shelf.folder)
+    memo.form.typed = {"subject": memo.form.subject, "title": "", "decision": "Ship it."}
+    Path("other.md").write_text("# Badges\nBadges are red.")
+    for documents, is_shown in [("other.md", False), ("mine/documents", True)]:
+        shelf.set(documents=documents)
+        memo.refresh()
+        assert "Decision" in memo.content.text and ("Ship it." in memo.content.text) == is_shown
+
+
+def test_a_decision_without_a_file_goes_to_one_file_only():
+    (folder := CaseFolder()).update(decision="Pilot it.")
+    assert [folder.decision_on(name) for name in "aba"] == ["Pilot it.", "", "Pilot it."]
+
+
+def test_the_memo_has_only_the_learners_questions_and_counts_that_add_up():
+    lesson = Lesson()
+    memo = lesson.shown[MEMO]
+    assert "Question types" not in memo.content.text
+    counts = ["261 labelled rows", "256 different questions: 153 to train on, 51 ", "52 to test"]
+    counts += ["154 for training", "the 103 questions held out", "leaves 4 unused"]
+    assert [count for count in counts if count not in memo.content.text] == []
+    lesson.names["kinds"]["Where do I park?"] = "factual"
+    memo.refresh()
+    assert "Where do I park?" in memo.content.text and "Who should handle" not in memo.content.text
 
 
 def test_cells_that_were_edited_in_the_first_release_still_run():

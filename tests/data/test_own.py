@@ -305,3 +305,18 @@ def test_a_notebook_shows_a_refusal_as_one_card():
     shown, stop = NotebookClient(notebook, allow_errors=True).execute().cells[0].outputs
     assert "no label column" in shown.data["text/html"]
     assert stop.traceback == ["The cell stopped here."]
+
+
+@pytest.mark.parametrize(
+    "name", ["Description", "Details", "Summary", "Issue", "Short description"]
+)
+def test_a_vague_header_names_the_text_if_nothing_else_could(name):
+    def file(other, value):
+        rows = [[f"T-{n}", value.format(n), *row] for n, row in enumerate(ROWS)]
+        return saved([["Ticket", other, name, "Team"], *rows])
+
+    for other, value in [("Status", "Open"), ("Issue", "HELP-{}"), ("Issue", "Billing")]:
+        assert read_questions(file(other, value)).texts == CLEAN[0]
+    assert read_questions(file("Question", "Why {}?")).texts[0] == "Why 0?"
+    with pytest.raises(ValueError, match="text column could be"):
+        read_questions(file("Long description", "It broke {} times"))
