@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from lessonlib.assistant.answering_sentence import answering_sentence
 from lessonlib.assistant.encoder import WORDS, model
 from lessonlib.assistant.pipeline import Pipeline, Quote, Reply, Stage
 from lessonlib.assistant.relevance import Found, Search, feature_names
@@ -22,7 +23,7 @@ from lessonlib.data.bundled import handbook, off_topic
 from lessonlib.data.documents import Documents, read_documents
 from lessonlib.data.records import Passage
 from lessonlib.data.sections import Section
-from lessonlib.data.text import sentences, split_words
+from lessonlib.data.text import split_words
 from lessonlib.models.names import ENCODER, RERANKER
 from lessonlib.nn.arrays import Array
 
@@ -82,10 +83,8 @@ class SectionSearch(Search):
         """Of the section's most relevant chunk."""
         (found,), _ = self.chunks([question])
         best = next(c for c in found if self.sections[self.owners[c]] == passage)
-        chunk, subject = self.index.passages[best], self.sections[self.owners[best]].subject
-        choices = [s for s in sentences(passage.text) if s in chunk] or sentences(passage.text)
-        search = index([subject + choice for choice in choices], WORDS, self.index.reranker)
-        return choices[search.search(question, 1)[0]]
+        section, chunk = self.sections[self.owners[best]], self.index.passages[best]
+        return answering_sentence(question, section, chunk, self.index.encoder)
 
 
 @cache
@@ -96,6 +95,8 @@ def _verifier() -> Verifier:
 
 class DocumentAssistant(Pipeline):
     """It has no router, since nothing says who owns a document, and one search, so no retry."""
+
+    source = "your documents"
 
     def __init__(self, documents: Documents, encoder: str, accept: float) -> None:
         self.documents, self.encoder = documents, encoder

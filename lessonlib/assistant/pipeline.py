@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -75,6 +75,7 @@ class Pipeline:
     verifier: Verifier
     accept: float = 1
     retry: float = 1
+    source: ClassVar[str] = "the handbook"  # as a refusal names it
 
     def attempts(self, questions: Sequence[LabelledQuestion]) -> Attempts:
         """Run both searches on labelled questions, so that any thresholds can be tried on them."""
@@ -87,7 +88,7 @@ class Pipeline:
     def ask(
         self, question: str, accept: float | None = None, writer: Writer | None = None
     ) -> Reply:
-        if reason := objection(question, self.known_words):
+        if reason := objection(question, self.known_words, self.source):
             return _abstain(reason, [])
         stages, colleague = [], "a colleague"
         if self.router:

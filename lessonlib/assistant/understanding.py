@@ -10,14 +10,16 @@ LONGEST_QUESTION = 500  # characters
 LEAST_KNOWN = 1 / 3  # of a question's words
 
 
-def objection(question: str, known_words: Container[str]) -> str | None:
+def objection(
+    question: str, known_words: Container[str], source: str = "the handbook"
+) -> str | None:
     """The reason for turning a question away unread, if there is one."""
     if len(question) > LONGEST_QUESTION:
         return f"That is over {LONGEST_QUESTION} characters. Please ask one short question."
     if not (words := split_words(question)):
         return "There is no question to read."
     if sum(word in known_words for word in words) < LEAST_KNOWN * len(words):
-        return "I know too few of these words. I can only answer in English, from the handbook."
+        return f"I know too few of these words. I can only answer in English, from {source}."
     return None
 
 

@@ -11,6 +11,7 @@ from lessonlib.casework.latest import Latest
 from lessonlib.data.bundled import handbook_documents
 from lessonlib.data.documents import files_in, read_documents
 from lessonlib.data.spreadsheets import unused_name, write_new
+from lessonlib.nn.decisions import break_even
 
 # "documents" and "questions" are paths from the notebook's folder. Empty ones mean the samples.
 NEW_SHELF = {"documents": "", "questions": "", "wrong_cost": 3}
@@ -64,14 +65,20 @@ class Shelf:
         return result
 
     def program(self, listed: Asked) -> str:
-        """The lines that make the tested assistant outside the notebook."""
-        result = self.study(listed)
-        threshold, source = result.threshold, self["documents"]
+        """The lines that make the assistant outside the notebook, as tested if there is a test."""
+        self.assistant()  # documents that cannot be read are still an error
+        source = self["documents"]
+        try:
+            result = self.study(listed)
+            threshold, question, note = result.threshold, result.expected[0].question, ""
+        except (ValueError, OSError):  # the test's own panel says what is wrong with the questions
+            threshold, question = break_even(self["wrong_cost"], 1), "Your question?"
+            note = "  # not tested yet"
         arguments = [repr(source) if source else "data.handbook_documents()"]
         arguments += ['encoder="words"'] * (self.encoder == "words")
         arguments += [f"accept={threshold:.4g}" if threshold <= 1 else 'accept=float("inf")']
         return (
             f"from lessonlib import assistant{'' if source else ', data'}\n"
-            f"helper = assistant.from_documents({', '.join(arguments)})\n"
-            f"print(helper.ask({result.expected[0].question!r}))"
+            f"helper = assistant.from_documents({', '.join(arguments)}){note}\n"
+            f"print(helper.ask({question!r}))"
         )

@@ -4,6 +4,7 @@ import pytest
 
 from lessonlib import assistant, data
 from lessonlib.assistant import documents, encoder
+from lessonlib.assistant.answering_sentence import readings
 from lessonlib.assistant.two_part import halves
 from lessonlib.models.pretrained import Model
 from lessonlib.ui import show_reply
@@ -100,3 +101,45 @@ def test_a_second_run_encodes_only_what_changed(tmp_path, monkeypatch):
     (vectors / "version-1.sqlite").write_text("damaged " * 99)
     with pytest.warns(UserWarning, match="Delete that folder"):
         assert len(run("They are free.")) == 2
+
+
+POLICY = """# IT policy
+## Passwords
+A password must have at least 14 characters. It expires every 180 days.
+## Support
+Priority | First response | Resolution
+-|-|-
+Critical | 15 minutes | 4 hours
+High | 1 hour | 1 day
+Low | 1 day | 5 days
+"""
+
+
+@pytest.mark.parametrize("name", ENCODERS)
+def test_the_answering_sentence_or_row_is_marked(tmp_path, name):
+    (tmp_path / "a.md").write_text(POLICY)
+    helper = assistant.from_documents(tmp_path, name, accept=0)
+    for question, marked in {
+        "How long must a password be?": "A password must have at least 14 characters.",
+        "When does it expire, my password?": "It expires every 180 days.",
+        "How fast is the first response for low priority?": "Low | 1 day | 5 days",
+        "What is the resolution time for high priority?": "High | 1 hour | 1 day",
+    }.items():
+        assert helper.ask(question).quotes[0].sentence == marked
+
+
+@pytest.mark.parametrize(
+    ("text", "read"),
+    [
+        ("Rates.\n\nCity | 2026\nOslo | 180", ["Rates.", "City: Oslo, 2026: 180"]),
+        ("City | Limit\nOslo | 180 | net", ["Oslo | 180 | net"]),
+        ("Notice | 30 days\nLeave | 25 days", ["Notice | 30 days", "Leave | 25 days"]),
+        ("Owner | Finance", ["Owner | Finance"]),
+    ],
+)
+def test_a_header_row_only_names_the_cells_below(text, read):
+    assert [reading for _, reading in readings(text)] == read
+
+
+def test_unknown_words_are_refused_without_naming_a_handbook(helper):
+    assert helper.ask("Qzxv wrtk plmq?").text.endswith("in English, from your documents.")

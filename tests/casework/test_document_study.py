@@ -117,3 +117,15 @@ def test_categories_ignore_case_and_are_never_taken_for_the_questions(helper, tm
     (tmp_path / "t.csv").write_text("section,category\nPayday,plain\n")
     with pytest.raises(Refusal, match="needs the columns"):
         DocumentStudy(helper, tmp_path / "t.csv")
+
+
+@pytest.mark.parametrize("questions", ["", "missing.xlsx"])
+def test_the_three_lines_need_no_fitting_test_questions(tmp_path, monkeypatch, questions):
+    shelf = Shelf(tmp_path / "mine", "words")
+    shelf.keep("documents", "a.md", b"# Badges\nBadges are blue.")
+    shelf.set(questions=questions, wrong_cost=4)
+    lines = shelf.program([("How long is probation?", "Probation")])
+    assert len(lines.splitlines()) == 3 and "accept=0.75)  # not tested yet" in lines
+    monkeypatch.chdir(tmp_path)
+    exec(lines, made := {})
+    assert made["helper"].ask("Are badges blue?").passage.file == "a.md"

@@ -1,0 +1,47 @@
+"""Which sentence or table row of a cited section answers the question?"""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from lessonlib.assistant.encoder import WORDS, meanings
+from lessonlib.assistant.retrieval import RERANKED, index
+from lessonlib.data.sections import CELLS, Section
+from lessonlib.data.text import sentences
+from lessonlib.models.names import RERANKER
+
+COSINE_WEIGHT = 10  # cosines differ by tenths, and the reranker's logits by whole numbers
+_AMOUNT = re.compile(r"\W?(?!(19|20)\d\d\b)\d")  # a year may well name a column
+
+
+def readings(text: str) -> Iterator[tuple[str, str]]:
+    """Each sentence or row, and how to read it. A header row only names the cells below it."""
+    for block in text.split("\n\n"):
+        top, _, rows = block.partition("\n")
+        names = top.split(CELLS)
+        has_header = rows and len(names) > 1 and not any(map(_AMOUNT.match, names))
+        for sentence in sentences(block)[1:] if has_header else sentences(block):
+            cells = sentence.split(CELLS)
+            if has_header and len(cells) == len(names):
+                yield sentence, ", ".join(map(": ".join, zip(names, cells, strict=True)))
+            else:
+                yield sentence, sentence
+
+
+def answering_sentence(question: str, section: Section, chunk: str, encoder: str) -> str:
+    """From the section's most relevant `chunk`.
+
+    The reranker needs the headings, to know what "it" is. With them, though, any sentence seems to
+    be on the subject, so the cosine of the sentence alone counts too.
+    """
+    everything = list(readings(section.text))
+    choices, texts = zip(*([p for p in everything if p[0] in chunk] or everything), strict=True)
+    reranker = None if encoder == WORDS else RERANKER
+    search = index([section.subject + text for text in texts], WORDS, reranker)
+    top = np.argsort(-search.scores([question])[0], kind="stable")[:RERANKED]
+    if not reranker or len(top) == 1:
+        return choices[top[0]]
+    cosines = meanings(encoder, [texts[n] for n in top]) @ meanings(encoder, [question], "query")[0]
+    logits = search.second_opinions([question], top[None])[0]
+    return choices[top[np.argmax(logits + COSINE_WEIGHT * cosines)]]
