@@ -69,8 +69,9 @@ function memo(model) {
   decision.addEventListener("beforeinput", (event) => {
     if (event.inputType === "insertLineBreak") event.stopImmediatePropagation();
   });
-  decision.onkeydown = ({ key }) => // or Shift+Enter would also run the cell
-    decision.toggleAttribute("data-lm-suppress-shortcuts", key === "Enter");
+  decision.addEventListener("keydown", ({ key }) => {
+    decision.toggleAttribute("data-lm-suppress-shortcuts", key === "Enter"); // or it would run the cell
+  });
   const note = make("div", { style: "margin-bottom:8px" });
   const typed = () => ({
     subject: model.get("subject"),
