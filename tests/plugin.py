@@ -48,3 +48,11 @@ def why_no_models():
 def pytest_runtest_setup(item):
     if item.get_closest_marker("real_models") or any(name in item.nodeid for name in WITH_MODELS):
         needs(not why_no_models(), f"no pretrained models: {why_no_models()}")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A file's tests share a worker, and so do all those that read one run of each lesson."""
+    for item in items:
+        reads_lessons = item.path.parent.name == "claims" or item.path.name == "test_notebooks.py"
+        item.add_marker(pytest.mark.xdist_group("lessons" if reads_lessons else item.path.name))
