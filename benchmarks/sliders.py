@@ -85,15 +85,18 @@ class Mover:
     def move(self, delay, forget=False):
         """Returns the milliseconds, and whether the picture had to wait for the kernel."""
         if forget:
+            # The kernel must first hear of the last move, or it would send the next frame anyway.
+            self.page.wait_for_timeout(50 + 2 * self.link.milliseconds)
             self.link.milliseconds = 0
             self.cell.evaluate(FORGET)
+            self.cell.wait_for_selector(".lessonlib-stage[aria-busy=false]")
         self.link.milliseconds = delay
         self.moves += 1
         self.page.wait_for_timeout(30 + 7 * self.moves % 17)  # to land all over a screen refresh
         self.cell.evaluate(TIME_NEXT_PAINT)
         self.page.keyboard.press("ArrowRight" if self.moves % 2 else "ArrowLeft")
         milliseconds, waited = self.page.evaluate("window.timing")
-        assert milliseconds > 0, "no new picture arrived"
+        assert milliseconds > 0, f"no new picture arrived at move {self.moves}"
         return milliseconds, waited
 
 
@@ -126,6 +129,7 @@ def time_all(chosen):
             cells = page.locator(".jp-CodeCell")
             for n, name in enumerate(names):
                 pair = cells.nth(2 * n + 1), cells.nth(2 * n + 2)
+                print(f"Timing {name}", file=sys.stderr, flush=True)
                 yield name, time_pair(page, link, *pair, repeats=3 if chosen else 1)
 
 
