@@ -3,7 +3,7 @@
 import numpy as np
 
 from lessonlib.exercises.exercise import Case, Exercise, Mistake
-from lessonlib.exercises.question import Question
+from lessonlib.exercises.question import Question, Recall
 from lessonlib.exercises.sorting import Sorting
 from lessonlib.exercises.topics.abstaining import scored
 from lessonlib.nn.arrays import Array
@@ -32,6 +32,33 @@ def _skewed_labels(generator: np.random.Generator) -> Case:
 
 
 TASKS = [
+    Recall(
+        "recall_calibrated",
+        prompt="A calibrated head gives 100 answers, each with a confidence of 0.8. "
+        "About how many are wrong?",
+        options=["None", "20", "80"],
+        answer="b",
+        mistakes={
+            "a": ("confidence taken for certainty", "Only a confidence of 1 promises no errors."),
+            "c": ("right and wrong swapped", "The confidence is the share that is right."),
+        },
+        reasoning="Calibrated means that about 80 of them are right, as in lesson 09.",
+    ),
+    Recall(
+        "recall_small_lead",
+        prompt="One model leads another by 1 point, and the interval of that lead runs from −3 "
+        "to +5. What do you report?",
+        options=["It is better", "They are exactly equal", "No clear difference"],
+        answer="c",
+        mistakes={
+            "a": ("interval ignored", "The interval includes a loss of 3 points."),
+            "b": (
+                "no evidence taken for equality",
+                "The interval includes a lead of 5 points, too.",
+            ),
+        },
+        reasoning="An interval that includes 0 leaves the order open, as in lesson 10.",
+    ),
     Sorting(
         "sort_questions",
         answer={
