@@ -13,6 +13,7 @@ from lessonlib.data.questions import Questions
 from lessonlib.data.refusal import Refusal
 from lessonlib.data.sheets import SUFFIXES, Sheet, read_sheets
 from lessonlib.data.spreadsheets import unused_name, write_new
+from lessonlib.files import write_whole
 
 FORMAT = 1
 SAMPLES = {"The sample": SAMPLE, "The larger sample": LARGER_SAMPLE}
@@ -58,8 +59,7 @@ class CaseFolder:
     def update(self, **changes: Any) -> None:
         notes = json.dumps(self._notes() | changes, indent=1)
         self.path.mkdir(exist_ok=True)
-        (draft := self.path / "case.json.new").write_text(notes, encoding="utf-8")
-        draft.replace(self.path / "case.json")
+        write_whole(self.path / "case.json", notes.encode())
 
     def files(self) -> list[str]:
         """The samples, the uploads, and the spreadsheets beside the notebook."""

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -19,6 +18,7 @@ from lessonlib.classroom import first_release
 from lessonlib.classroom.lessons import in_use
 from lessonlib.classroom.matching import Handed, describe, digest, pair
 from lessonlib.classroom.merging import Merge
+from lessonlib.files import write_whole
 
 FORMAT = 2
 ASIDE = "Rename it to get a fresh copy."
@@ -84,22 +84,6 @@ def _handed(label: Any, lesson: Path) -> list[Handed]:
     return []
 
 
-def _write(path: Path, content: bytes) -> None:
-    """All of it or none of it, even if the power fails."""
-    path = path.resolve()
-    draft = path.with_name(f".{path.name}.draft")
-    try:
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
 def _encode(notebook: NotebookNode) -> bytes:
     return (nbformat.v4.writes_json(notebook) + "\n").encode(errors="backslashreplace")
 
@@ -135,7 +119,7 @@ class Update:
         last = self.state / "handed-out" / original.name
         before = last.read_bytes() if last.exists() else b""
         if not os.path.lexists(copy):
-            _write(copy, fresh)
+            write_whole(copy, fresh)
             self.copied.append(copy.name)
             if before:
                 yield f"{copy.name} was missing. If you renamed it: only that name gets updates."
@@ -145,7 +129,7 @@ class Update:
             yield from self._update_sheet(copy, fresh, before)
         if before != fresh:
             last.parent.mkdir(exist_ok=True)
-            _write(last, fresh)
+            write_whole(last, fresh)
 
     def _update_lesson(
         self, lesson: Path, copy: Path, fresh: bytes, before: bytes
@@ -202,7 +186,7 @@ class Update:
         else:
             beside = copy.with_stem(f"{copy.stem}-new-{new[:4]}")
             if not beside.exists():
-                _write(beside, fresh)
+                write_whole(beside, fresh)
             yield f"You and the course both changed {copy.name}. Yours stays, beside {beside.name}."
 
     def _replace(self, copy: Path, old: bytes, new: bytes) -> None:
@@ -211,10 +195,10 @@ class Update:
         if not os.access(copy, os.W_OK):
             raise Left("it is read-only.")
         self.backups.mkdir(parents=True, exist_ok=True)
-        _write(self.backups / copy.name, old)
+        write_whole(self.backups / copy.name, old)
         if copy.read_bytes() != old:
             raise Left("it was saved just now. It is updated next time.")
-        _write(copy, new)
+        write_whole(copy, new)
 
 
 def update(folder: Path) -> list[str]:
