@@ -63,6 +63,10 @@ def same(got: Array, expected: Array) -> bool:
     return bool(np.all(close(got, expected) | ~(np.isfinite(got) | np.isfinite(expected))))
 
 
+def all_finite(parts: Parts | None) -> bool:
+    return all(np.isfinite(part).all() for part in parts or [])
+
+
 def all_same(got: Parts | None, expected: Parts | None) -> bool:
     return got is not None and expected is not None and all(map(same, got, expected))
 

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from lessonlib.exercises import symptoms
-from lessonlib.exercises.comparing import Trial, all_same, parts_of, same
+from lessonlib.exercises.comparing import Trial, all_finite, all_same, parts_of, same
 from lessonlib.exercises.mistakes import (
     COMMON,
     RARER,
@@ -91,7 +91,7 @@ class Diagnoser:
                 return (symptoms.no_result(trial, self.returns),), trial
         if unused := symptoms.unused_arguments(answer, len(wrong[0].case)):
             return (unused,), wrong[0]
-        if not _is_finite(wrong[0]) and (cause := slip(wrong[0], "")):
+        if not all_finite(wrong[0].got) and (cause := slip(wrong[0], "")):
             return (cause,), wrong[0]
         return _some(next(symptoms.symptoms(trials, self.returns, self.is_curve), None)), wrong[0]
 
@@ -123,9 +123,7 @@ class Diagnoser:
         outcome = call(variant.run, trial.case)
         result = parts_of(outcome.value, len(trial.expected))
         if _breaks_down(trial.outcome.error):  # `math` raises where NumPy gives inf or nan
-            return _breaks_down(outcome.error) or not all(
-                np.isfinite(p).all() for p in result or []
-            )
+            return _breaks_down(outcome.error) or not all_finite(result)
         if trial.outcome.error or outcome.error:
             return bool(trial.outcome.error and outcome.error)
         if trial.got is None:
@@ -178,10 +176,6 @@ def _breaks_down(error: BaseException | None) -> bool:
 
 def _has_result(trial: Trial) -> bool:
     return trial.outcome.error is None or _breaks_down(trial.outcome.error)
-
-
-def _is_finite(trial: Trial) -> bool:
-    return all(np.isfinite(part).all() for part in trial.got or [])
 
 
 def _differs_only_in_brackets(trial: Trial) -> bool:

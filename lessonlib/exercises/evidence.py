@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from lessonlib.exercises import running
-from lessonlib.exercises.comparing import Trial, close
+from lessonlib.exercises.comparing import Trial, all_finite, close
 from lessonlib.markup import as_text
 from lessonlib.nn.arrays import Array
 
@@ -18,7 +18,7 @@ def line_of(trial: Trial) -> running.Line | None:
     """Where the learner's code raised its error, or first made a number that is not finite."""
     if error := trial.outcome.error:
         return running.learners_line(reversed(list(traceback.walk_tb(error.__traceback__))[1:]))
-    if trial.got and not all(np.isfinite(part).all() for part in trial.got):
+    if not all_finite(trial.got):
         return next(iter(trial.outcome.complaints.values()), None)
     return None
 

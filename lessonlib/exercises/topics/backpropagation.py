@@ -7,6 +7,7 @@ import numpy as np
 
 from lessonlib.exercises.exercise import Case, Exercise, Mistake, tables
 from lessonlib.exercises.question import Prediction, Question
+from lessonlib.exercises.topics.softmax import labelled_logits
 from lessonlib.nn.activations import relu, softmax
 from lessonlib.nn.arrays import Array
 from lessonlib.nn.losses import cross_entropy
@@ -101,11 +102,6 @@ def _nudged_network(x: Array, targets: Array, *weights: Array) -> list[Array]:
 def _off_the_corner(generator: np.random.Generator) -> Case:
     z, upstream = tables(generator, "nd", "nd", spread=2)
     return z + 0.05, upstream
-
-
-def _labelled(generator: np.random.Generator) -> Case:
-    (logits,) = tables(generator, "nk")
-    return logits, generator.integers(logits.shape[1], size=len(logits))
 
 
 def _small_network(generator: np.random.Generator) -> Case:
@@ -326,7 +322,7 @@ TASKS = [
         is_gradient=True,
         cases=[([[2.0, 1.0], [0.0, 3.0]], [1, 1]), ([[1.0, 2.0, 4.0], [3.0, 0.0, -1.0]], [2, 1])],
         edge_cases=[([[0.0, 1000.0, 1.0]], [0]), ([[0.0, 0.0]], [1])],
-        random_case=_labelled,
+        random_case=labelled_logits,
         mistakes=[
             Mistake(
                 "p - y not divided by the batch",

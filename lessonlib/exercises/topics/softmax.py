@@ -65,7 +65,7 @@ def _loss_from_chances(logits: Array, labels: Array) -> float:
     return -np.mean(labels * np.log(chance) + (1 - labels) * np.log(1 - chance))
 
 
-def _labelled(generator: np.random.Generator) -> Case:
+def labelled_logits(generator: np.random.Generator) -> Case:
     (logits,) = tables(generator, "nk")
     return logits, generator.integers(logits.shape[1], size=len(logits))
 
@@ -342,7 +342,7 @@ TASKS = [
             ([[0.0, 5000.0, 1.0]], [2]),
             (FAR_ROWS, [0, 1]),
         ],
-        random_case=_labelled,
+        random_case=labelled_logits,
         other_forms=[_loss_from_shares],
         mistakes=[
             Mistake(
