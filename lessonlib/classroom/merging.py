@@ -45,15 +45,15 @@ class Merge:
     def _to_restore(self) -> set[int]:
         """A deleted cell returns if it was corrected, or if the lesson cannot run without it."""
         restored = self.match.deleted & self.match.corrected
-        while True:
-            absent = self.match.deleted - restored
+        while absent := self.match.deleted - restored:
             there = names_of(
                 [*self.written, *(v for c, v in enumerate(self.course) if c not in absent)]
             )
             lacking = there.needs - there.gives
             if not (more := {c for c in absent if names_of([self.course[c]]).gives & lacking}):
-                return restored
+                break
             restored |= more
+        return restored
 
     def _arrange(self) -> list[Cell]:
         """In the course's order. What the learner added or moved goes with its neighbour."""

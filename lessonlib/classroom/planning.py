@@ -22,10 +22,15 @@ class Step(NamedTuple):
 
 
 @cache
+def _cells_of(lesson: Path) -> list[Cell]:
+    return read_cells(lesson)
+
+
+@cache
 def _known(lesson: Path) -> dict[str, str]:
     """The role of each cell of this lesson, by its digest. The first release had no tags."""
     first = {cell.digest: "" for cell in first_release.handed_out(lesson.name)}
-    return first | {cell.digest: cell.role for cell in read_cells(lesson)}
+    return first | {cell.digest: cell.role for cell in _cells_of(lesson)}
 
 
 def is_unedited(cell: Cell, lesson: Path) -> bool:
@@ -40,7 +45,7 @@ def _only_shows(cell: Cell, lesson: Path) -> bool:
 
 
 def setup_of(lesson: Path) -> str:
-    return "\n".join(cell.source for cell in read_cells(lesson) if cell.role == "setup")
+    return "\n".join(cell.source for cell in _cells_of(lesson) if cell.role == "setup")
 
 
 @cache
@@ -82,7 +87,7 @@ def final_answers(steps: list[Step], lesson: Path) -> list[tuple[str, str]]:
 
     A name that serves several tasks, such as `answer`, has its meaning only where it is checked.
     """
-    sources = [cell.source for cell in read_cells(lesson) if cell.role == "exercise"]
+    sources = [cell.source for cell in _cells_of(lesson) if cell.role == "exercise"]
     checks = [pair for source in sources + [s.source for s in steps] for pair in _checks(source)]
     answers = dict.fromkeys((task, ast.unparse(answer)) for task, answer in checks)
     uses = Counter(code for _, code in answers if code.isidentifier())

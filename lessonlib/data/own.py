@@ -133,7 +133,8 @@ def _require_whole_rows(rows: dict[int, list[str]], layout: Layout, width: int, 
         # A wider row may only have more empty cells or a note. Then its label is in its place.
         shifted = (
             len(cells) > usual
-            and plain(label) not in {*known, ""}
+            and plain(label) != ""
+            and plain(label) not in known
             and (len(cells) > width or plain(cell(cells, int(layout.label or 0) + 1)) in known)
         )
         if shifted or any(cells[width:]):

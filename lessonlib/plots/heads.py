@@ -45,6 +45,7 @@ def threshold_and_cost(figure: Figure, chances: Array, actual: Array) -> Frame:
     )
     cost.set(title="Total cost", xlabel="threshold", xlim=(0, 1), ylim=(0, 2 * len(actual)))
     cuts = np.linspace(0, 1, 101)
+    said_at_cuts = chances >= cuts[:, None]
 
     def frame(threshold: float, false_yes_cost: float, false_no_cost: float) -> str:
         counts = confusion_matrix(chances >= threshold, actual, [False, True])
@@ -52,7 +53,7 @@ def threshold_and_cost(figure: Figure, chances: Array, actual: Array) -> Frame:
         total = error_costs(chances >= threshold, actual, *prices).sum()
         strip.plot([threshold, threshold], [-0.5, 1.5], color=INK, linewidth=1.5)
         cells(matrix, counts[::-1, ::-1], limit=len(actual) / 2, number="{:.0f}", size=13)
-        cost.plot(cuts, error_costs(chances >= cuts[:, None], actual, *prices).sum(1), color=BLUE)
+        cost.plot(cuts, error_costs(said_at_cuts, actual, *prices).sum(1), color=BLUE)
         dots(cost, threshold, min(total, 2 * len(actual)), clip_on=False)
         precision, recall, f1 = precision_recall_f1(chances >= threshold, actual)
         return (
